@@ -1,0 +1,123 @@
+"""What a user should be told about a finished local fit."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .checks import sample_warnings
+from .messages import Message
+from .ranges import Range
+from .results import ISOLATED, PENALIZED, Estimates, Fit
+
+CLEAR_GAIN = 10.0
+"""A search finds a few points of AICc in pure noise, so a local model must gain more than that."""
+SLIGHT_GAIN = 4.0
+
+
+def is_global_enough(fit: Fit) -> bool:
+    gain = fit.global_summary.aicc - fit.aicc
+    few_more = fit.summary.trace < 3 * len(fit.names)
+    return gain < SLIGHT_GAIN or (few_more and gain < CLEAR_GAIN)
+
+
+def fit_warnings(fit: Fit, estimates: Estimates) -> Iterator[Message]:
+    frame, rows = fit.frame, len(fit.frame)
+    yield from sample_warnings(frame.sample, frame.sites)
+    if fit.range:
+        yield from fit.range.notes
+    if fit.kind != "global" and is_global_enough(fit):
+        yield _global_is_enough(fit)
+    elif fit.range and fit.kind == "gwr":
+        yield from limit_warnings(fit.bandwidth, fit.range, frame.sample.pairs is not None and not fit.settings.max_bandwidth)
+    marks = [found for found in (estimates.dropped, estimates.weak) if found is not None]
+    alone = estimates.leverage * fit.family.weight(fit.fitted[frame.order]) >= 1 - 1e-9
+    counts = np.any(marks, axis=0)[~alone].sum(0) if marks else np.zeros(len(fit.names), int)
+    for term, count in zip(frame.terms.items, counts.tolist(), strict=True):
+        if count and term.is_global:
+            yield Message(
+                "The local terms absorb {field}, so it has no coefficient of its own. Leave it out, or use a "
+                "larger bandwidth.",
+                field=term.name,
+            )
+        elif count:
+            yield Message(
+                "{field} is constant, or nearly a combination of other fields, in the windows of {count:,} of "
+                "{rows:,} features. Its coefficient is NULL or unreliable there. List it under Global fields "
+                "(GLOBAL_FIELDS) to give it one coefficient for the whole area.",
+                field=term.name,
+                count=count,
+                rows=rows,
+            )
+    for reason, flagged in fit.flags:
+        if reason is PENALIZED:
+            yield Message(
+                "At {count:,} features there are no events nearby, or a field separates the outcomes. Their "
+                "coefficients are drawn toward the global model's to keep them finite; see STATUS.",
+                count=int(flagged.sum()),
+            )
+        elif reason is ISOLATED:
+            yield Message(
+                "{count:,} features have too few neighbors for a fit of their own; see STATUS. Use a number of "
+                "neighbors, or a larger bandwidth.",
+                count=int(flagged.sum()),
+            )
+    if fit.family.name == "poisson" and fit.settings.dispersion == "poisson" and fit.summary.dispersion > 1.5:
+        yield Message(
+            "The counts vary {times:.1f} times as much as Poisson allows, so the standard errors are too small. "
+            "Set the dispersion to automatic.",
+            times=fit.summary.dispersion,
+        )
+
+
+def fit_notes(fit: Fit) -> Iterator[Message]:
+    if fit.family.alpha and fit.settings.dispersion == "automatic":
+        yield Message(
+            "The counts vary more than Poisson allows, so a negative binomial model was fitted (α = {alpha:.3g}).",
+            alpha=fit.family.alpha,
+        )
+    for column, level in fit.frame.terms.references.items():
+        variable = fit.frame.terms.variables[column]
+        yield Message(
+            "The levels of {field} are compared with its reference level, “{level}”.",
+            field=variable.name,
+            level=variable.levels[level],
+        )
+
+
+def limit_warnings(bandwidth: float, searched: Range, table_binds: bool) -> Iterator[Message]:
+    if searched.low == searched.high and not table_binds:
+        return
+    if bandwidth >= searched.high and table_binds:
+        yield Message(
+            "The best bandwidth, {bandwidth:g}, is as far as the distance table reaches, so a larger one may fit "
+            "better. Build the table with more neighbors or a larger limit.",
+            bandwidth=bandwidth,
+        )
+    elif bandwidth >= searched.high:
+        yield Message(
+            "The best bandwidth, {bandwidth:g}, is the upper limit of the search: relationships vary only "
+            "broadly, or the maximum is too low.",
+            bandwidth=bandwidth,
+        )
+    elif bandwidth <= searched.low:
+        yield Message(
+            "The best bandwidth, {bandwidth:g}, is the lower limit of the search: relationships vary at a finer "
+            "scale than it allows, or an important variable is missing.",
+            bandwidth=bandwidth,
+        )
+
+
+def _global_is_enough(fit: Fit) -> Message:
+    if fit.range is None:
+        return Message(
+            "At this bandwidth the local model is no better than the global one (AICc {local:.1f} against "
+            "{overall:.1f}). Let the bandwidth be searched, or report the global model.",
+            local=fit.aicc,
+            overall=fit.global_summary.aicc,
+        )
+    return Message(
+        "The local model is no clear gain on the global one (AICc {local:.1f} against {overall:.1f}), so a "
+        "global model is the honest report.",
+        local=fit.aicc,
+        overall=fit.global_summary.aicc,
+    )

@@ -1,0 +1,1 @@
+"""Geographically weighted machine learning. Only this package needs scikit-learn."""

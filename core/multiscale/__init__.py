@@ -1,0 +1,1 @@
+"""Multiscale GWR: one bandwidth per term, by backfitting."""
