@@ -8,6 +8,7 @@ from .checks import sample_warnings
 from .messages import Message
 from .ranges import Range
 from .results import ISOLATED, PENALIZED, Estimates, Fit
+from .summary import FULL_LEVERAGE
 
 CLEAR_GAIN = 10.0
 """A search finds a few points of AICc in pure noise, so a local model must gain more than that."""
@@ -28,9 +29,11 @@ def fit_warnings(fit: Fit, estimates: Estimates) -> Iterator[Message]:
     if fit.kind != "global" and is_global_enough(fit):
         yield _global_is_enough(fit)
     elif fit.range and fit.kind == "gwr":
-        yield from limit_warnings(fit.bandwidth, fit.range, frame.sample.pairs is not None and not fit.settings.max_bandwidth)
+        yield from limit_warnings(
+            fit.bandwidth, fit.range, frame.sample.pairs is not None and not fit.settings.max_bandwidth
+        )
     marks = [found for found in (estimates.dropped, estimates.weak) if found is not None]
-    alone = estimates.leverage * fit.family.weight(fit.fitted[frame.order]) >= 1 - 1e-9
+    alone = fit.influence[frame.order] >= FULL_LEVERAGE
     counts = np.any(marks, axis=0)[~alone].sum(0) if marks else np.zeros(len(fit.names), int)
     for term, count in zip(frame.terms.items, counts.tolist(), strict=True):
         if count and term.is_global:

@@ -1,25 +1,24 @@
 """Fitting from plain arrays."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import fields
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from dataclasses import fields
 from .checks import new_row_problems
 from .global_model import global_regression
+from .gwr import gwr
 from .learning.fit import Learned, learn
 from .learning.learners import Learning
 from .messages import refuse
+from .multiscale.fit import mgwr
 from .prediction import Prediction
 from .recipe import predict_rows
-from .sample import rows_of
-from .gwr import gwr
-from .multiscale.fit import mgwr
 from .results import Fit
-from .sample import Sample
+from .sample import Sample, rows_of
 from .settings import Settings
-from .task import Progress, Task
+from .task import Task
 
 _DATA = ("exposure", "times", "distances", "names", "global_terms")
 _RUN = ("progress", "threads", "executor")

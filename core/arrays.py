@@ -5,6 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
-Indices = NDArray[np.integer[Any]]
+Floats = NDArray[Any]
+Indices = NDArray[Any]
 Mask = NDArray[np.bool_]

@@ -173,7 +173,7 @@ def sample_warnings(sample: Sample, site: Indices) -> Iterator[Message]:
     numeric = [(v.name, values) for v, values in zip(sample.variables, sample.X.T, strict=True) if not v.levels]
     for name, values in [(sample.dependent, sample.y), *numeric]:
         for rows in _strays(np.ascontiguousarray(values)):
-            ids = rows if sample.ids is None else sample.ids[rows]
+            ids = np.sort(rows if sample.ids is None else sample.ids[rows])
             yield Message(
                 "{field} is {value:g} in feature {ids}, far from all its other values. If that is a code for "
                 "missing data or a mistake, set it to NULL and run again.",

@@ -10,6 +10,7 @@ from .diagnostics import describe_windows
 from .frame import Frame
 from .gwr import gwr
 from .messages import Message
+from .ranges import search_range
 from .results import Fit
 from .sample import Sample
 from .settings import Settings
@@ -91,5 +92,6 @@ def _candidate(sample: Sample, settings: Settings, task: Task) -> Candidate:
     slopes = np.ma.masked_invalid(fit.standardized_coefficients)
     strays = (slopes[sparse] - np.ma.median(slopes, axis=0)).compressed()
     swing = float(np.sqrt((strays**2).mean())) if len(strays) else math.nan
-    profile = scale_profile(fit, fit.trail[0].bandwidth, fit.trail[-1].bandwidth, task.part(0.8, 1))
+    bounds = search_range(fit.frame, settings, len(fit.frame.terms.local))
+    profile = scale_profile(fit, bounds.low, bounds.high, task.part(0.8, 1))
     return Candidate(fit, (least, median, most), swing, profile)

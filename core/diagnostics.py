@@ -49,7 +49,9 @@ class LocalFit:
             null = squares - total * level
         else:
             level = level.clip(1e-15, 1 - 1e-15 if self.family.name == "binomial" else None)
-            null = np.concatenate([self._null(tile, level[span]) for tile, span in zip(batch, spans(batch), strict=True)])
+            null = np.concatenate(
+                [self._null(tile, level[span]) for tile, span in zip(batch, spans(batch), strict=True)]
+            )
         varies = null > self.floor * (exposure if self.family.linear else 1.0)
         return np.where(varies, 1 - deviance / np.where(varies, null, 1.0), np.nan)
 

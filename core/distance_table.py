@@ -16,8 +16,8 @@ from .tiles import Reach, Tile, grown
 TILE_PLACES = 64
 MAX_PAIRS = 30_000_000
 NEEDS_DISTANCES = Message(
-    "A distance table has no distances to new places, so this model cannot predict or make "
-    "rasters. Fit it without the table to get them."
+    "A distance table has no distances to new places, so this model cannot predict, make "
+    "rasters or be saved for later. Clear those outputs, or fit it without the table."
 )
 
 

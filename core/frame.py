@@ -1,6 +1,6 @@
 """A checked sample in the form that the engine works on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -32,7 +32,9 @@ class Frame:
     windows: Windows
 
     @classmethod
-    def of(cls, sample: Sample, settings: Settings, most_local: int = MAX_LOCAL_TERMS, *, linear: bool = True) -> "Frame":
+    def of(
+        cls, sample: Sample, settings: Settings, most_local: int = MAX_LOCAL_TERMS, *, linear: bool = True
+    ) -> "Frame":
         """Only a `linear` model needs terms that are independent of each other."""
         refuse(sample_problems(sample, settings))
         time_scale = None if sample.times is None else settings.time_scale
@@ -40,7 +42,8 @@ class Frame:
         # Starting from an order of their own makes results the same whatever order rows came in.
         order = own_order(points, sample)
         order = order[spatial_order(points[order])]
-        sample, points = sample.take(order), points[order]
+        sample = replace(sample.take(order), ids=order if sample.ids is None else sample.ids[order])
+        points = points[order]
         terms = Terms.of(sample)
         refuse(size_problems(terms, len(sample), most_local))
         design = terms.design(sample.X)

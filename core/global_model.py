@@ -10,9 +10,9 @@ from scipy.special import chdtrc, fdtrc, ndtr, stdtr
 from .advice import fit_notes, fit_warnings
 from .arrays import Floats
 from .baseline import Baseline
+from .checks import MAX_TERMS
 from .families import FAMILIES, Dispersion
 from .frame import Frame
-from .checks import MAX_TERMS
 from .linalg import Factor, dot, product
 from .messages import Message
 from .moran import Moran, moran
@@ -139,16 +139,12 @@ def verdicts(fit: Fit, found: Assumptions, alpha: float) -> Iterator[Message]:
             "The residuals do not have equal variance, so the standard errors and p-values may mislead. "
             "Relationships that vary from place to place are one cause."
         )
-    if needs_spatial_model(found, alpha):
+    if found.moran.clustered(alpha):
         yield Message(
             "The residuals are not independent: they cluster in space (Moran's I = {moran:.3f}), so the p-values "
             "are too small.",
             moran=found.moran.value,
         )
-
-
-def needs_spatial_model(found: Assumptions, alpha: float) -> bool:
-    return found.moran.p < alpha and found.moran.z > 0
 
 
 def _chi_squared(statistic: float, dof: int) -> Test:

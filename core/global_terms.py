@@ -19,17 +19,26 @@ ABSORBED = 1e-10
 
 
 @dataclass(frozen=True)
+class Dependence:
+    """How the global coefficients depend on y."""
+
+    sensitivity: Floats
+    """Their derivative in each row's score: (global terms, rows)."""
+    weight: Floats
+    """The variance of each row's score."""
+    covariance: Floats
+    lost: Floats
+    """Its columns span the directions that the data cannot identify."""
+
+
+@dataclass(frozen=True)
 class Shared:
-    """A problem whose shared values are final, and how its global coefficients depend on y."""
+    """A problem whose shared values are final."""
 
     problem: Problem
     start: Floats | None = None
     """Each row's local coefficients, for windows to start from."""
-    sensitivity: Floats | None = None
-    """The derivative of the global coefficients in each row's score: (global terms, rows)."""
-    covariance: Floats | None = None
-    lost: Floats | None = None
-    """Columns span the directions of the global coefficients that the data cannot identify."""
+    dependence: Dependence | None = None
 
 
 def settle(problem: Problem, bandwidth: float, task: Task) -> Shared:
@@ -60,10 +69,11 @@ def settle(problem: Problem, bandwidth: float, task: Task) -> Shared:
             moved = 0.0 if family.linear else float(np.abs(change).max())
             problem = problem.moved(change / max(moved, 1.0))
             lost = (np.eye(fixed) - inverse @ gram) * factor.dropped
-            shared = Shared(problem, beta, sensitivity, covariance, lost)
+            shared = Shared(problem, beta, Dependence(sensitivity, weight, covariance, lost))
         if family.alpha:
+            # α hardly moves the means, so its next change would be about a hundredth of this one.
             alpha = Dispersion.of(problem.y, mean).alpha
-            moved = max(moved, abs(alpha - family.alpha) / max(alpha, 1e-3))
+            moved = max(moved, abs(alpha - family.alpha) / max(alpha, 1e-3) / 100)
             problem = replace(problem, family=NegativeBinomial(alpha))
         if moved < TOLERANCE:
             break

@@ -6,7 +6,7 @@ from dataclasses import replace
 from .advice import fit_notes, fit_warnings
 from .baseline import Baseline
 from .checks import sample_problems
-from .families import FAMILIES, Dispersion, NegativeBinomial
+from .families import FAMILIES, Dispersion
 from .frame import Frame
 from .global_terms import settle
 from .local import Problem
@@ -56,7 +56,10 @@ def fit_frame(baseline: Baseline, settings: Settings, task: Task) -> Fit:
     fit = assemble("gwr", settings, baseline, family, model, estimates, bandwidths)
     if math.isnan(fit.summary.dof):
         raise GwrError(
-            Message("At a bandwidth of {bandwidth:g} every feature is fitted by itself alone. Use a larger one.", bandwidth=bandwidth)
+            Message(
+                "At a bandwidth of {bandwidth:g} every feature is fitted by itself alone. Use a larger one.",
+                bandwidth=bandwidth,
+            )
         )
     if search:
         fit = replace(fit, trail=search.trail, range=search.range)
@@ -64,8 +67,8 @@ def fit_frame(baseline: Baseline, settings: Settings, task: Task) -> Fit:
     return replace(fit, notes=tuple(fit_notes(fit)), warnings=tuple(fit_warnings(fit, estimates)))
 
 
-def new_search(baseline: Baseline, problem: Problem, settings: Settings, *, profile: bool = False) -> Search:
-    scorer = Scorer(problem, baseline.held_out, profile or problem.family.alpha > 0)
+def new_search(baseline: Baseline, problem: Problem, settings: Settings) -> Search:
+    scorer = Scorer(problem, baseline.held_out)
     bounds = search_range(baseline.frame, settings, len(problem.x))
     return Search(scorer, problem.windows, settings, bounds, problem.family.linear)
 
@@ -73,17 +76,20 @@ def new_search(baseline: Baseline, problem: Problem, settings: Settings, *, prof
 def prepare_search(baseline: Baseline, settings: Settings, task: Task) -> tuple[Search, Problem]:
     """The search, under the family that a first scan of the counts calls for."""
     problem = Problem.of(baseline.frame, baseline.family, baseline.beta)
-    if _weighs_dispersion(settings):
-        pilot = new_search(baseline, problem, settings, profile=True)
-        pilot.scan(task)
-        # Poisson's own best bandwidth is so narrow that it hides the dispersion.
-        criteria = NegativeBinomial(1.0).criteria
-        evidence = [(score.dispersion, score.trace) for score in pilot.trail if score.dispersion]
-        best, _ = min(evidence, key=lambda each: criteria(each[0].misfit, each[1], len(problem.y))["aicc"])
-        problem = replace(problem, family=best.family(settings.dispersion))
-        if not problem.family.alpha and settings.search == "automatic":
-            return replace(pilot, score=Scorer(problem, baseline.held_out)), problem
-    return new_search(baseline, problem, settings), problem
+    if not _weighs_dispersion(settings):
+        return new_search(baseline, problem, settings), problem
+    # Under overdispersion Poisson's own best bandwidth is so narrow that it hides the dispersion.
+    family = Dispersion.of(problem.y, baseline.mean).family(settings.dispersion)
+    if not family.alpha:
+        return new_search(baseline, problem, settings), problem
+    pilot = new_search(baseline, replace(problem, family=family), replace(settings, criterion="aicc"))
+    pilot.scan(task)
+    if pilot.best.dispersion:
+        problem = replace(problem, family=pilot.best.dispersion.family(settings.dispersion))
+    search = new_search(baseline, problem, settings)
+    if problem.family.alpha and (settings.search, settings.criterion) == ("automatic", "aicc"):
+        search.scores, search.rough = pilot.scores, set(pilot.scores)
+    return search, problem
 
 
 def search_time_scale(sample: Sample, settings: Settings, task: Task) -> tuple[float, list[Message]]:

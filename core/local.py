@@ -7,10 +7,11 @@ import numpy as np
 
 from .arrays import Floats, Indices, Mask
 from .families import Family
+from .folds import Columns
 from .frame import Frame
 from .linalg import Factor, dot, product
 from .newton import maximize, with_prior
-from .tiles import Columns, Tile, gather, places_of, spans
+from .tiles import Tile, gather, places_of, spans
 from .windows import Windows
 
 
@@ -65,7 +66,9 @@ class Problem:
     def of(cls, frame: Frame, family: Family, beta: Floats) -> "Problem":
         local, fixed = frame.terms.local, frame.terms.fixed
         x = frame.design[local] if len(fixed) else frame.design
-        return cls(frame.windows, family, x, frame.design[fixed], frame.sample.y, frame.offset, beta[local], beta[fixed])
+        return cls(
+            frame.windows, family, x, frame.design[fixed], frame.sample.y, frame.offset, beta[local], beta[fixed]
+        )
 
     @cached_property
     def offset(self) -> Floats:
@@ -159,7 +162,8 @@ class _Iterations:
     def __init__(self, problem: Problem, batch: list[Tile], rough: bool) -> None:
         self.problem, self.batch, self.spans = problem, batch, spans(batch)
         # Newton's error is about the square of its last step. Single precision is for exp alone.
-        self.tolerance, self.precision = (0.05, np.float32) if rough else (1e-5, np.float64)
+        self.tolerance = 0.05 if rough else 1e-5
+        self.precision: type = np.float32 if rough else np.float64
         near = [tile.near(-1) for tile in batch]
         self.data = [(problem.predictors.take(rows, 1), problem.y[rows], problem.pairs(rows).T) for rows in near]
         self.weights: list[Floats] = []

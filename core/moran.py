@@ -28,6 +28,9 @@ class Moran:
     quadrants: np.ndarray
     """HH, LH, LL or HL: the feature's own value, then its neighbors'."""
 
+    def clustered(self, alpha: float) -> bool:
+        return self.p < alpha and self.z > 0
+
     def clusters(self, alpha: float) -> np.ndarray:
         return np.where(self.local_p <= alpha, self.quadrants, "ns")
 

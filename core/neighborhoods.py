@@ -11,14 +11,15 @@ from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
 from .arrays import Floats, Indices
+from .folds import Fold
 from .kernels import TIE
-from .tiles import Fold, Reach, Tile, grown, ranked
+from .tiles import Reach, Tile, grown, ranked
 
 MAX_TILE_PLACES = 256
 MAX_TILE_PAIRS = 1_000_000
 TILE_OVERHEAD = 40_000
 """The interpreter's cost of one more tile, in place-row pairs."""
-MIN_FOLD = 512
+MIN_FOLD = 1500
 """Fewer rows than this are cheaper to weigh one by one."""
 
 
@@ -68,7 +69,7 @@ class _Cell:
     stop: int
     rows: Indices
     points: Floats
-    folds: tuple[Fold, ...] = ()
+    fold: Fold | None = None
 
 
 class Space:
@@ -157,28 +158,29 @@ class _Descent:
         center, offsets = self._center(cell)
         distances = cdist(center, cell.points)[0]
         inner, middle, outer = self._bounds(cell, distances, offsets.max())
-        wanted, folds = distances <= outer, cell.folds
+        wanted, fold = distances <= outer, cell.fold
         if self.may_fold and len(distances) > MIN_FOLD:
             folded = np.flatnonzero(distances < inner)
             if len(folded) >= MIN_FOLD:
-                folds += (Fold(center[0], cell.rows[folded], cell.points.take(folded, 0)),)
+                origin = fold.origin if fold else center[0]
+                fold = Fold(origin, cell.rows[folded], cell.points.take(folded, 0), fold)
                 wanted[folded] = False
         kept = np.flatnonzero(wanted)
         distances = distances[kept]
 
         # Halving sheds about a third of the rows that the center itself does not need.
         count = cell.stop - cell.start
-        gain = count * np.count_nonzero(distances > middle) / 3 / (TILE_OVERHEAD + 5 * len(kept))
+        gain = count * np.count_nonzero(distances > middle) / 3 / (TILE_OVERHEAD + 10 * len(kept))
         too_big = count > MAX_TILE_PLACES or (count > 8 and count * len(kept) > MAX_TILE_PAIRS)
         if gain > 1 or too_big:
-            rest = _Cell(cell.start, cell.stop, cell.rows[kept], cell.points.take(kept, 0), folds)
+            rest = _Cell(cell.start, cell.stop, cell.rows[kept], cell.points.take(kept, 0), fold)
             for half in _halves(rest):
                 for part in _halves(half) if gain > 3 and count > 32 else [half]:
                     yield from self.tiles(part)
         else:
             order = np.argsort(distances)
             kept = kept[order]
-            rest = _Cell(cell.start, cell.stop, cell.rows[kept], cell.points.take(kept, 0), folds)
+            rest = _Cell(cell.start, cell.stop, cell.rows[kept], cell.points.take(kept, 0), fold)
             yield self._tile(rest, distances[order], offsets, inner)
 
     def _center(self, cell: _Cell) -> tuple[Floats, Floats]:
@@ -191,7 +193,7 @@ class _Descent:
         reach, slack = self.reach, 0.0
         narrow, wide = reach.bandwidths[0], reach.bandwidths[-1]
         if reach.adaptive:
-            folded, slack = sum(len(fold.rows) for fold in cell.folds), spread
+            folded, slack = len(cell.fold or ()), spread
             narrow, wide = ranked(distances[None], self.ranks[[0, -1]] - folded)[:, 0]
             if self.stacked and not folded and wide <= (first := (distances.min() + 2 * spread) * TIE):
                 # A window here may hold one stack alone, and must then grow to another site.
@@ -209,9 +211,9 @@ class _Descent:
         distances2 = cdist(places, cell.points, "sqeuclidean")
         if reach.adaptive:
             certain = int(from_center.searchsorted(inner))
-            ranks = self.ranks - certain - sum(len(fold.rows) for fold in cell.folds)
+            ranks = self.ranks - certain - len(cell.fold or ())
             radii2 = ranked(distances2[:, certain:], ranks)
-            if self.stacked and not cell.folds:
+            if self.stacked and not cell.fold:
                 radii2 = grown(radii2, distances2)
         else:
             radii2 = np.repeat(reach.bandwidths[:, None] ** 2, len(places), axis=1)
@@ -221,12 +223,12 @@ class _Descent:
             ends = np.minimum(ends, np.sqrt(cutoffs2))
         lengths = from_center.searchsorted((ends + offsets).max(1) * TIE, side="right").tolist()
         numbers = self.numbers[cell.start : cell.stop]
-        return Tile(reach, numbers, cell.rows, distances2, radii2, lengths, cutoffs2, cell.folds, places)
+        return Tile(reach, numbers, cell.rows, distances2, radii2, lengths, cutoffs2, cell.fold, places)
 
 
 def _halves(cell: _Cell) -> list[_Cell]:
     middle = (cell.start + cell.stop) // 2
     return [
-        _Cell(start, stop, cell.rows, cell.points, cell.folds)
+        _Cell(start, stop, cell.rows, cell.points, cell.fold)
         for start, stop in ((cell.start, middle), (middle, cell.stop))
     ]

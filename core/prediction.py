@@ -59,14 +59,18 @@ def coefficient_surfaces(fit: Fit, points: Floats, task: Task) -> tuple[Floats, 
     return coefficients, errors
 
 
+def space_of(frame: Frame) -> Space:
+    if not isinstance(frame.windows.neighborhood, Space):
+        raise GwrError(NEEDS_DISTANCES)
+    return frame.windows.neighborhood
+
+
 def beyond_reach(frame: Frame, radii: Floats, points: Floats, task: Task) -> Mask:
     """Places outside the window of their nearest row, or in a gap that is large for the area.
 
     `radii` are the rows' own, in the caller's order.
     """
-    space, windows = frame.windows.neighborhood, frame.windows
-    if not isinstance(space, Space):
-        raise GwrError(NEEDS_DISTANCES)
+    space, windows = space_of(frame), frame.windows
     gaps, nearest = space.tree.query(points, workers=task.threads)
     # A number of neighbors has no fixed reach, and small ones leave chance holes between rows.
     far = gaps > radii[frame.order[nearest]] * windows.kernel.width**0.5 * (2 if windows.adaptive else 1)

@@ -1,7 +1,7 @@
 """What a fit gives: the same record for a global, a local and a multiscale model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -36,7 +36,7 @@ class Estimates:
     link_variances: Floats
     radii: Floats
     """Of the narrowest window."""
-    leverage: Floats | None = None
+    leverage: Floats = field(default_factory=lambda: np.zeros(0))
     """At the model's own rows: the influence, before it is multiplied by the working weight."""
     dropped: Mask | None = None
     weak: Mask | None = None

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Floats
-from .families import Dispersion, Family, NegativeBinomial
+from .families import Dispersion, Family
 from .linalg import MIN_VARIANCE, Factor, dot, product
 from .local import Problem
 from .summary import FULL_LEVERAGE, held_out
@@ -29,7 +29,7 @@ class Score:
     exact: bool
     """False if nearby rows shared a window, or global terms counted as one parameter each."""
     dispersion: Dispersion | None = None
-    """For counts, the negative binomial that fits best about these local means."""
+    """For a negative binomial, the one that fits best about these local means."""
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,13 @@ class Scorer:
     problem: Problem
     fallback: Floats
     """The cross-validation term of a row that is fitted by itself alone."""
-    profile: bool = False
-    """Whether to estimate a count model's dispersion at each bandwidth."""
     part_of: tuple[Family, float] | None = None
     """If the problem is one term of a larger model: its family, and the other terms' trace."""
+
+    @property
+    def profile(self) -> bool:
+        """A negative binomial's α is estimated again at each bandwidth."""
+        return self.problem.family.alpha > 0
 
     def __call__(self, bandwidths: Sequence[float], groups: Groups | None, task: Task) -> list[Score]:
         passes = np.array_split(bandwidths, math.ceil(len(bandwidths) / BANDS_PER_PASS))
@@ -99,7 +102,7 @@ class Scorer:
         problem, n, fixed = self.problem, len(self.problem.y), len(self.problem.fixed)
         misfit, trace, cv = totals[:3].tolist()
         dispersion = Dispersion.of(problem.y, mean, tolerance=2e-3) if self.profile else None
-        if dispersion and isinstance(problem.family, NegativeBinomial):
+        if dispersion:
             misfit = dispersion.misfit
         if fixed:
             plain, stretched = totals[3:].reshape(2, fixed + 1, fixed + 1)

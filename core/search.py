@@ -94,23 +94,38 @@ class Search:
         return kept if self.merit(kept) < self.merit(best) + self.tolerance / 4 else best
 
     def scan(self, task: Task) -> None:
-        """A geometric ladder over the whole range."""
+        """A geometric ladder, from the global model down."""
         if self.scores:
             return
         low, high = self.range.low, self.range.high
         ladder = self.rounded(np.geomspace(low, high, math.ceil(math.log(high / low, SCAN_RATIO)) + 1))
         # A linear fit is so cheap that groups only pay at larger sizes, and for two rungs at a time.
         least, rungs = (12, 2) if self.linear else (4, 1)
-        narrow, total = [], len(ladder)
-        while ladder:
-            groups = self.windows.groups(ladder[0], max(SCAN_RESOLUTION, 2e4 / self.size), least)
-            if groups:
-                self._try(ladder[:rungs], groups, task.part(0, 0.6).step(total - len(ladder), total))
-                self.rough.update(ladder[:rungs])
-                del ladder[:rungs]
-            else:
-                narrow.append(ladder.pop(0))
-        self._try(narrow, None, task.part(0.6, 1))
+        total = len(ladder)
+
+        def take(some: list[float], groups: Groups | None) -> None:
+            done = total - len(ladder)
+            self._try(some, groups, task.part(done / total, (done + len(some)) / total))
+            ladder[:] = [bandwidth for bandwidth in ladder if bandwidth not in some]
+
+        resolution = max(SCAN_RESOLUTION, 2e4 / self.size)
+        while ladder and (groups := self.windows.groups(ladder[-rungs:][0], resolution, least)):
+            take(some := ladder[-rungs:], groups)
+            self.rough.update(some)
+        if not self.linear and len(ladder) > 2 and self._only_noise_below():
+            # Narrow windows are slow to iterate, so first see from one whether anything hides there.
+            take(ladder[1:2], None)
+            if self._only_noise_below():
+                return
+        take(ladder[:], None)
+
+    def _only_noise_below(self) -> bool:
+        """Whether the last two steps down bought parameters that fit only noise, at about 0.65 of AICc each."""
+        narrowest = self.trail[:3]
+        return len(narrowest) == 3 and all(
+            self.merit(narrow) - self.merit(wide) > 0.4 * max(narrow.trace - wide.trace, 25.0)
+            for narrow, wide in itertools.pairwise(narrowest)
+        )
 
     def refine(self, task: Task) -> None:
         """Look closer wherever the curve could still dip below the best by more than the tolerance."""
@@ -150,10 +165,7 @@ class Search:
         at = [math.log(score.bandwidth) for score in trail]
         merits = [self.merit(score) for score in trail]
         target = self.merit(best) - self.tolerance
-        # Each row that enters a boxcar moves the score by a jump; other kernels are far smoother.
-        # Outliers roughen them too, which is worth allowing for where a score costs little.
-        cheap = self.linear and self.windows.adaptive and self.size * best.bandwidth < CHEAP_PAIRS
-        jagged = 2.5 if self.windows.kernel.degree == 0 else 1.0 if cheap else 0.25
+        jagged = self._jaggedness(best.bandwidth)
         lows = [
             merit - 4 * math.sqrt(score.trace / SCAN_RESOLUTION) * (score.bandwidth in self.rough)
             for merit, score in zip(merits, trail, strict=True)
@@ -169,10 +181,20 @@ class Search:
             if (doubtful and gap > 0.002) or (beside_best and gap > 0.3):
                 to_cut.append(i)
         # Finding the neighbors costs a pass as much as several linear fits, so it may as well do more.
-        cuts = min(max(6 // max(len(to_cut), 1) + 1, 2), 4) if self.linear or jagged > 1 else 2
+        cuts = min(max(6 // max(len(to_cut), 1) + 1, 2), 4) if self.linear else 2
         for i in to_cut:
             wanted |= set(self.rounded(np.exp(np.linspace(at[i], at[i + 1], cuts + 1)[1:-1]))) - self.scores.keys()
         return sorted(wanted)
+
+    def _jaggedness(self, bandwidth: float) -> float:
+        """How far the curve may wander between two scores, per root of trace times log distance."""
+        if self.windows.kernel.degree == 0:  # each row enters a boxcar with a jump
+            return 2.5
+        if not self.windows.adaptive:
+            return 0.05
+        # The radii grow in random steps. Outliers magnify that, so allow more where scores are cheap.
+        allowance = 10.0 if self.size * bandwidth < CHEAP_PAIRS else 3.2
+        return (allowance if self.linear else 1.5) / math.sqrt(bandwidth * self.windows.kernel.width)
 
     def _golden(self, task: Task) -> None:
         low, high = self.range.low, self.range.high

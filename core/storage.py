@@ -1,7 +1,6 @@
 """Saved models: NumPy's zip of plain arrays, with a JSON header. See docs/model-file.md."""
 
 import json
-import os
 import zipfile
 import zlib
 from dataclasses import asdict, dataclass, replace
@@ -10,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from .files import whole_file
 from .learning.learners import Learning
 from .messages import GwrError, Message
 from .recipe import LINEAR_KINDS, Recipe
@@ -48,13 +48,8 @@ def save_model(path: str | Path, model: SavedModel) -> None:
         "context": model.context,
     }
     arrays = {name: values for name in ARRAYS if (values := getattr(sample, name)) is not None}
-    partial = Path(f"{path}.{os.getpid()}.part")
-    try:
-        with partial.open("wb") as file:
-            np.savez_compressed(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with whole_file(Path(path)) as partial, partial.open("wb") as file:
+        np.savez_compressed(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
 
 
 def load_model(path: str | Path) -> SavedModel:
@@ -77,9 +72,11 @@ def load_model(path: str | Path) -> SavedModel:
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise GwrError(Message("{path} cannot be read: {reason}.", path=path, reason=error.strerror)) from None
     except (ValueError, KeyError, TypeError, EOFError, OSError, RuntimeError, zipfile.BadZipFile, zlib.error):
-        raise GwrError(
-            Message("{path} is damaged, or is not a GWR Toolbox model. Fit the model again and save it.", path=path)
-        ) from None
+        raise GwrError(damaged(path)) from None
+
+
+def damaged(path: str | Path) -> Message:
+    return Message("{path} is damaged, or is not a GWR Toolbox model. Fit the model again and save it.", path=path)
 
 
 def _model(header: dict[str, Any], arrays: dict[str, Any]) -> SavedModel:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from .arrays import Floats, Indices
+from .folds import Columns
 from .frame import Frame
 from .global_terms import Shared
 from .linalg import Factor, dot, product
@@ -14,7 +15,7 @@ from .newton import with_prior
 from .noise import Noise
 from .results import Estimates
 from .task import Task
-from .tiles import Columns, Tile, places_of, spans
+from .tiles import Tile, places_of, spans
 from .windows import columns_of
 
 WEAK = 1e-4
@@ -71,8 +72,8 @@ class Surfaces:
             }
             if points is None:
                 result["leverage"] = (found.through[:, -1] * own[:, terms.local]).sum(1)
-                if self.shared.sensitivity is not None:
-                    result["leverage"] += dot(found.left[:, -1].T, self.shared.sensitivity[:, places])
+                if self.shared.dependence:
+                    result["leverage"] += dot(found.left[:, -1].T, self.shared.dependence.sensitivity[:, places])
             elif design is not None:
                 result["outside"] = self._outside(batch, values, own)
             return result
@@ -121,7 +122,7 @@ class Surfaces:
 
     def _quantities(self, solution: Solution, own: Floats) -> _Quantities:
         """Every coefficient in its own units, and last the linear predictor at `own`."""
-        problem, terms, shared = self.shared.problem, self.frame.terms, self.shared
+        problem, terms = self.shared.problem, self.frame.terms
         units = np.broadcast_to(terms.to_original, (len(own), len(terms), len(terms)))
         functions = np.concatenate([units, own[:, None]], axis=1)
         local, left = functions[:, :, terms.local], functions[:, :, terms.fixed]
@@ -134,12 +135,12 @@ class Surfaces:
             missed = through[short] @ _by_place(solution.gram)[short] - local[short]
             missed *= solution.factor.dropped[:, 0, short].T[:, None]
             unidentified[short] = np.abs(missed).max(2) > self._thresholds
-        if shared.sensitivity is not None:
+        if dependence := self.shared.dependence:
             columns = self._with_sensitivity
             both = through @ _by_place(columns.cross(solution.sums(columns)))
             left = left - both[..., : len(problem.fixed)]
-            variances += ((2 * both[..., len(problem.fixed) :] + left @ shared.covariance) * left).sum(2)
-            unidentified |= np.abs(left @ shared.lost).max(2) > self._thresholds
+            variances += ((2 * both[..., len(problem.fixed) :] + left @ dependence.covariance) * left).sum(2)
+            unidentified |= np.abs(left @ dependence.lost).max(2) > self._thresholds
         return _Quantities(values, np.maximum(variances, 1e-300), through, left, unidentified)
 
     def _outside(self, batch: list[Tile], values: Columns, own: Floats) -> np.ndarray:
@@ -151,18 +152,17 @@ class Surfaces:
 
     def _fixed_noise(self, noise: Noise) -> Floats:
         """How the global coefficients answer the noise: (global terms, draws)."""
-        problem, shared = self.shared.problem, self.shared
-        if shared.sensitivity is None:
+        if not (dependence := self.shared.dependence):
             return np.zeros((0, noise.draws))
-        mean = problem.family.mean(dot(shared.start, problem.x) + problem.offset)
-        operator = shared.sensitivity * np.sqrt(problem.family.weight(mean))
-        parts: list[Indices] = np.array_split(np.arange(len(mean)), len(mean) // 8192 + 1)
+        operator, count = dependence.sensitivity * np.sqrt(dependence.weight), len(self.frame)
+        parts: list[Indices] = np.array_split(np.arange(count), count // 8192 + 1)
         return np.sum([product(operator[:, rows], noise[rows]) for rows in parts], axis=0)
 
     @cached_property
     def _with_sensitivity(self) -> Products:
-        problem = self.shared.problem
-        return Products(problem.x, np.vstack([problem.fixed, self.shared.sensitivity]), pairs=False)
+        problem, dependence = self.shared.problem, self.shared.dependence
+        others = [problem.fixed, dependence.sensitivity] if dependence else [problem.fixed]
+        return Products(problem.x, np.vstack(others), pairs=False)
 
     @cached_property
     def _overall_shares(self) -> Floats:

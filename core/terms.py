@@ -79,7 +79,7 @@ class Terms:
         unseen = {column: self._unseen(X, column) for column in self.references}
         for values, term in zip(design[1:], self.items[1:], strict=True):
             raw = X[:, term.column]
-            if term.level is not None:
+            if term.level is not None and term.column is not None:
                 raw = np.where(unseen[term.column], term.center, raw == term.level)
             values[:] = (raw - term.center) / term.scale
         return design
@@ -91,7 +91,7 @@ class Terms:
         )
 
     def _unseen(self, X: Floats, column: int) -> Mask:
-        seen = [term.level for term in self.items if term.column == column]
+        seen = [term.level for term in self.items if term.column == column and term.level is not None]
         return ~np.isin(X[:, column], [*seen, self.references[column]])
 
 

@@ -1,20 +1,14 @@
 """Tiles: a few nearby places, their distances to all the rows they need, and weighted sums."""
 
-import itertools
-import math
-from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from functools import cache
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from .arrays import Floats, Indices, Mask
+from .folds import Columns, Fold
 from .kernels import TAIL, TIE, Kernel
 from .linalg import product
-
-Columns = Callable[[Indices], Floats]
-"""Row numbers -> the values to be summed over windows, of shape (columns, rows)."""
 
 CHUNK = 2048
 """Rows weighted at a time, so that the weights stay in the processor's cache."""
@@ -36,51 +30,7 @@ class Reach:
     limit: int | None = None
     tail: float = TAIL
     fold: bool = False
-    """Whether tiles may hold rows as folds. If so, only `Tile.sums` sees all the rows."""
-
-
-@cache
-def _monomials(variables: int, degree: int) -> tuple[Indices, Floats]:
-    """The variables in each term of (a·b)^degree, and the term's multinomial coefficient."""
-    terms = list(itertools.combinations_with_replacement(range(variables), degree))
-    repeats = [math.prod(map(math.factorial, Counter(term).values())) for term in terms]
-    return np.array(terms, int).reshape(len(terms), degree), math.factorial(degree) / np.array(repeats)
-
-
-@dataclass(frozen=True)
-class Fold:
-    """Rows inside every window of many tiles, summed once for all of them.
-
-    For a place q and a row s, both measured from `origin`, 1 - |q - s|²/r² is the dot product of
-    (r² - |q|², 2q, -1)/r² and (1, s, |s|²). A power of it therefore splits, exactly, into factors
-    of the place times sums over the rows.
-    """
-
-    origin: Floats
-    rows: Indices
-    points: Floats
-    _sums: dict[tuple[Columns, int], Floats] = field(default_factory=dict)
-    _extremes: dict[Columns, Floats] = field(default_factory=dict)
-
-    def extremes(self, columns: Columns) -> Floats:
-        """Each column's least and greatest value: (columns, 2)."""
-        if columns not in self._extremes:
-            values = columns(self.rows)
-            self._extremes[columns] = np.column_stack([values.min(1), values.max(1)])
-        return self._extremes[columns]
-
-    def sums(self, columns: Columns, degree: int, places: Floats, radii2: Floats) -> Floats:
-        terms, coefficients = _monomials(len(self.origin) + 2, degree)
-        if (columns, degree) not in self._sums:
-            total = np.zeros(())
-            for start in range(0, len(self.rows), CHUNK):
-                s = (self.points[start : start + CHUNK] - self.origin).T
-                factors = np.vstack([np.ones(s.shape[1]), s, (s * s).sum(0)])[terms].prod(1)
-                total = total + product(factors, columns(self.rows[start : start + CHUNK]).T)
-            self._sums[columns, degree] = total
-        q = (places - self.origin).T
-        base = np.vstack([radii2 - (q * q).sum(0), 2 * q, -np.ones(len(places))]) / radii2
-        return product(base[terms].prod(1).T * coefficients, self._sums[columns, degree])
+    """Whether tiles may hold rows in a fold. If so, only `Tile.sums` sees all the rows."""
 
 
 @dataclass(frozen=True)
@@ -96,9 +46,9 @@ class Tile:
     """How many of the first rows each bandwidth needs."""
     cutoffs2: Floats | None = None
     """Squared distance to the last row that the neighbor limit keeps."""
-    folds: tuple[Fold, ...] = ()
+    fold: Fold | None = None
     points: Floats | None = None
-    """The places' coordinates, which the folds need."""
+    """The places' coordinates, which the fold needs."""
 
     def near(self, band: int = 0) -> Indices:
         """The rows that `weights` covers."""
@@ -116,12 +66,12 @@ class Tile:
         return self.distances2[:, : self.lengths[0]] <= bound[:, None] * TIE
 
     def neighbors(self) -> Indices:
-        return self.inside().sum(1) + sum(len(fold.rows) for fold in self.folds)
+        return self.inside().sum(1) + len(self.fold or ())
 
     def outside(self, columns: Columns, values: Floats) -> Mask:
         """Where `values`, (places, columns), lie beyond those of all rows in the place's window."""
         inside, known = self.inside(self.reach.kernel.width), columns(self.near())
-        shared = np.hstack([known[:, inside.all(0)], *(fold.extremes(columns) for fold in self.folds)])
+        shared = np.hstack([known[:, inside.all(0)], *([self.fold.extremes(columns)] if self.fold else [])])
         below, above = values < shared.min(1, initial=np.inf), values > shared.max(1, initial=-np.inf)
         # The rows that all the windows share settle most cases, so only the rest are looked at.
         for doubts, covers in ((below, np.less_equal), (above, np.greater_equal)):
@@ -131,10 +81,10 @@ class Tile:
 
     def sums(self, columns: Columns, power: int = 1) -> Floats:
         """Σ weight^power · column over each window: (bandwidths, places, columns)."""
-        sums = None
+        sums = np.zeros(0)
         for start in range(0, max(self.lengths[-1], 1), CHUNK):
             values = columns(self.near(-1)[start : start + CHUNK]).T
-            if sums is None:
+            if not start:
                 sums = np.zeros((*self.radii2.shape, values.shape[1]))
             for bands in self._alike():
                 if (length := min(self.lengths[bands.stop - 1] - start, CHUNK)) > 0:
@@ -142,9 +92,9 @@ class Tile:
                     if power == 2:
                         weights *= weights
                     sums[bands] += product(weights, values[:length]).reshape(sums[bands].shape)
-        degree = (self.reach.kernel.degree or 0) * power
-        for fold, (band, radii2) in itertools.product(self.folds, enumerate(self.radii2)):
-            sums[band] += fold.sums(columns, degree, self.points, radii2)
+        if self.fold and self.points is not None:
+            degree = (self.reach.kernel.degree or 0) * power
+            sums += [self.fold.sums(columns, degree, self.points, radii2) for radii2 in self.radii2]
         return sums
 
     def _weigh(self, bands: slice, rows: slice) -> Floats:

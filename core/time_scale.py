@@ -14,11 +14,9 @@ LADDER = (-10.0, -6.0, -4.0, -2.0, 0.0, 2.0, 4.0, 6.0)
 REFINEMENTS = (1.0, 0.5)
 
 
-def best_time_scale(
-    sample: Sample, merit: Callable[[float, Task], float], task: Task
-) -> tuple[float, list[Message]]:
+def best_time_scale(sample: Sample, merit: Callable[[float, Task], float], task: Task) -> tuple[float, list[Message]]:
     """The scale with the lowest `merit`, and a warning if it lies at an end of the range."""
-    even = math.sqrt(sample.coords.var(0).sum() / 2) / float(np.std(sample.times))
+    even = math.sqrt(sample.coords.var(0).sum() / 2) / float(np.std(np.asarray(sample.times)))
     merits: dict[float, float] = {}
     total = len(LADDER) + 2 * len(REFINEMENTS)
 

@@ -8,7 +8,6 @@ from .accuracy import accuracy
 from .arrays import Floats, Indices
 from .checks import sites
 from .frame import own_order
-from .learning.committee import run_jobs
 from .learning.fit import Learned
 from .messages import Flags, GwrError, Message
 from .neighborhoods import halving_bounds, spatial_order
@@ -35,10 +34,7 @@ class Validation:
 
 def assign_folds(sample: Sample, by: str, count: int, seed: int) -> Indices:
     """A fold for every row. Blocks hold equal numbers of sites, and never split one."""
-    if by == "rows":
-        units = np.argsort(own_order(sample.coords, sample))
-    else:
-        units = sites(sample.coords)
+    units = np.argsort(own_order(sample.coords, sample)) if by == "rows" else sites(sample.coords)
     if by == "blocks":
         order = spatial_order(sample.coords[np.unique(units, return_index=True)[1]])
         bounds = halving_bounds(len(order), max(len(order) // (BLOCKS_PER_FOLD * count), 1) + 1)
@@ -61,12 +57,16 @@ def validate(recipe: Recipe, task: Task, *, by: str = FOLDS_BY[0], count: int = 
         try:
             fit = training.fit(part.part(0, 0.8))
             if isinstance(fit, Learned):
-                job = fit.committee.everywhere(np.arange(len(fit.frame)), fit.frame.terms.design(held.X)[1:].T)
-                overall[test] = next(run_jobs([job], 1, part.part(0.8, 0.9))).predictions
+                queries = fit.frame.terms.design(held.X)[1:].T
+                overall[test] = fit.committee.ask_everywhere(queries, part.part(0.8, 0.9))
             else:
-                overall[test] = predict_rows(replace(training, kind="global").fit(part.local()), held, part.local()).mean
+                overall[test] = predict_rows(
+                    replace(training, kind="global").fit(part.local()), held, part.local()
+                ).mean
         except GwrError as error:
-            cause = Message("Without fold {fold} the model cannot be fitted. Use more folds, or fold by rows.", fold=fold + 1)
+            cause = Message(
+                "Without fold {fold} the model cannot be fitted. Use more folds, or fold by rows.", fold=fold + 1
+            )
             raise GwrError(cause, *error.problems) from None
         prediction = predict_rows(fit, held, part.part(0.9, 1))
         predicted[test] = prediction.mean

@@ -9,10 +9,11 @@ import numpy as np
 from scipy.sparse import csr_matrix, vstack
 
 from .arrays import Floats, Indices
+from .folds import Columns
 from .kernels import TAIL, Kernel
 from .neighborhoods import Neighborhood
 from .task import Task
-from .tiles import Columns, Reach, Tile, gather, places_of
+from .tiles import Reach, Tile, gather, places_of
 
 Result = TypeVar("Result")
 

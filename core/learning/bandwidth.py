@@ -37,7 +37,9 @@ def search_bandwidth(frame: Frame, settings: Settings, learning: Learning, task:
     def best_after(bandwidth: float) -> float:
         bandwidth = float(round(bandwidth) if settings.adaptive else bandwidth)
         if bounds.low <= bandwidth <= bounds.high and bandwidth not in errors:
-            committee = Committee(frame, learning, settings.family == "binomial", settings.seed, bandwidth, anchors, members)
+            committee = Committee(
+                frame, learning, settings.family == "binomial", settings.seed, bandwidth, anchors, members
+            )
             questions = {model: committee.X[rows] for model, rows in enumerate(members)}
             answers = committee.ask(questions, task.step(len(errors), len(ladder) + 2))
             misses = np.concatenate([outcome.predictions - y[members[model]] for model, outcome in answers])

@@ -22,6 +22,8 @@ CENTRAL = 0.4
 MAX_KEPT_ROWS = 4_000_000
 """Models stay in memory while their rows times their trees are below this; others are refitted."""
 WINDOWS_AT_ONCE = 256
+GLOBAL = -1
+"""The number under which the global model is kept."""
 
 
 def window_weights(windows: Windows, bandwidth: float, rows: Indices, task: Task) -> csr_matrix:
@@ -123,6 +125,16 @@ class Committee:
                     queries=questions[model],
                     keep=budget > 0,
                 )
+
+    def ask_everywhere(self, queries: Floats, task: Task) -> Floats:
+        """The answers of the same learner fitted to all the rows."""
+        if GLOBAL in self._kept:
+            return self._kept[GLOBAL].predict(queries)
+        job = self.everywhere(np.arange(len(self.frame)), queries, keep=not task.executor)
+        (outcome,) = run_jobs([job], 1, task)
+        if outcome.trained:
+            self._kept[GLOBAL] = outcome.trained
+        return outcome.predictions
 
     def everywhere(self, rows: Indices, queries: Floats, *, keep: bool = False) -> Job:
         """The same learner on these rows with equal weights."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csc_matrix
@@ -17,7 +17,7 @@ from ..frame import Frame
 from ..gwr import search_time_scale, whole
 from ..messages import Flags, GwrError, Message, raised
 from ..neighborhoods import Space, spatial_order
-from ..prediction import FAR, Prediction, beyond_reach
+from ..prediction import FAR, Prediction, beyond_reach, space_of
 from ..ranges import Range
 from ..sample import Rows, Sample
 from ..settings import Settings
@@ -26,7 +26,7 @@ from ..tiles import Tile, gather
 from ..windows import Windows, columns_of
 from .bandwidth import Trial, search_bandwidth
 from .committee import Committee, form_groups, members_of, run_jobs, typical_size
-from .learners import LEARNERS, STRATEGIES, Learning, Trained, require_scikit_learn
+from .learners import LEARNERS, STRATEGIES, Learning, require_scikit_learn
 
 MAX_ROWS = 1_000_000
 FEW = 5
@@ -56,7 +56,6 @@ class Learned:
     range: Range | None
     notes: tuple[Message, ...]
     warnings: tuple[Message, ...]
-    _global: list[Trained] = field(default_factory=list)
 
     @property
     def frame(self) -> Frame:
@@ -80,11 +79,8 @@ class Learned:
         for model, outcome in committee.ask(_Questions(X, votes.indices, voters), task):
             mean[votes.indices[voters[model]]] += votes.data[voters[model]] * outcome.predictions
         if weight := committee.learning.global_weight:
-            if not self._global:
-                job = committee.everywhere(np.arange(len(frame)), X[:0], keep=True)
-                self._global.append(next(run_jobs([job], 1, task.part(1, 1))).trained)
-            mean = (mean + weight * self._global[0].predict(X)) / (1 + weight)
-        error = self.errors[frame.order[frame.windows.neighborhood.tree.query(points)[1]]]
+            mean = (mean + weight * committee.ask_everywhere(X, task.part(1, 1))) / (1 + weight)
+        error = self.errors[frame.order[space_of(frame).tree.query(points)[1]]]
         margin, limits = -ndtri(alpha / 2) * error, (0, 1) if committee.binary else (-np.inf, np.inf)
         outside = zip(frame.terms.names, frame.outside(design).T, strict=True)
         flags = [(FAR, far), *((Message("{field} is outside its range", field=name), marks) for name, marks in outside)]
@@ -102,12 +98,16 @@ class Learned:
         order = spatial_order(self.frame.points[committee.anchors])
         anchors, shape = Space(self.frame.points[committee.anchors[order]]), (len(points), len(order))
         # The nearest model's tiny vote decides wherever no other has one.
-        votes = csc_matrix((np.full(len(points), 1e-12), (np.arange(len(points)), anchors.tree.query(points)[1])), shape)
+        votes = csc_matrix(
+            (np.full(len(points), 1e-12), (np.arange(len(points)), anchors.tree.query(points)[1])), shape
+        )
         if committee.learning.strategy == "ensemble" and len(order) > 1:
             bandwidth = self.bandwidth
             if windows.adaptive:
                 bandwidth = min(max(round(bandwidth * len(order) / len(self.frame)) + 1, 4), len(order))
-            votes += Windows(anchors, windows.kernel, windows.adaptive, MAX_VOTERS).matrix(bandwidth, task.local(), points, coarse=True)
+            votes += Windows(anchors, windows.kernel, windows.adaptive, MAX_VOTERS).matrix(
+                bandwidth, task.local(), points, coarse=True
+            )
         return votes.multiply(1 / votes.sum(1)).tocsc()[:, np.argsort(order)]
 
 
@@ -131,7 +131,8 @@ def learn(sample: Sample, settings: Settings, learning: Learning, task: Task) ->
         scale, warnings = search_time_scale(sample, settings, task.part(0, 0.05))
         settings = replace(settings, time_scale=scale)
     frame = Frame.of(sample, settings, MAX_TERMS, linear=False)
-    trail, bounds = [], None
+    trail: list[Trial] = []
+    bounds = None
     if settings.bandwidth is None:
         trail, bounds = search_bandwidth(frame, settings, learning, task.part(0.05, 0.5))
         bandwidth, task = min(trail, key=lambda trial: trial.error).bandwidth, task.part(0.5, 1)
@@ -139,7 +140,7 @@ def learn(sample: Sample, settings: Settings, learning: Learning, task: Task) ->
     else:
         bandwidth = whole(settings.bandwidth, settings)
     rows = typical_size(frame.windows, bandwidth, task.local())
-    size = learning.group_size or max(round(min(rows / 5, max(20, rows / 16))), 1)
+    size = learning.group_size or round(max(rows / 12, min(rows / 5, 8), 1))
     anchors, owners = form_groups(frame.windows, bandwidth, size, task.local())
     binary = settings.family == "binomial"
     committee = Committee(frame, learning, binary, settings.seed, bandwidth, anchors, members_of(owners, len(anchors)))
@@ -155,7 +156,10 @@ def learn(sample: Sample, settings: Settings, learning: Learning, task: Task) ->
     flags = raised(
         [
             (Message("one class nearby") if binary else Message("no other features nearby"), rare == 0),
-            (Message("very few of one class nearby") if binary else Message("very few features nearby"), (rare > 0) & (rare < FEW)),
+            (
+                Message("very few of one class nearby") if binary else Message("very few features nearby"),
+                (rare > 0) & (rare < FEW),
+            ),
             (Message("no field helps here"), np.isnan(importance).any(1) & (rare > 0)),
             unvarying_flag(frame, found["explained"]),
         ]
@@ -235,7 +239,8 @@ def _sharing_note(rows: int, models: int) -> Message:
 def _thin_warning(rare: Indices) -> Iterator[Message]:
     if count := int((rare < FEW).sum()):
         yield Message(
-            "At {count:,} features the window has fewer than {few} features, or of one class, to learn from; see STATUS.",
+            "At {count:,} features the window has fewer than {few} features, or of one class, "
+            "to learn from; see STATUS.",
             count=count,
             few=FEW,
         )

@@ -28,6 +28,8 @@ def compare_rivals(fit: Learned, task: Task) -> Rivals:
     except GwrError:
         linear = None
     else:
-        lines = replace(committee, learning=Learning(learner="linear", penalty=0.01), bandwidth=bandwidth, rare={}, _kept={})
+        lines = replace(
+            committee, learning=Learning(learner="linear", penalty=0.01), bandwidth=bandwidth, rare={}, _kept={}
+        )
         linear = accuracy(family, y, held_out(lines, task.part(0.85, 1))[0])
     return Rivals(accuracy(family, fit.y, fit.held_out), accuracy(family, y, everywhere), linear)

@@ -129,18 +129,26 @@ class _State:
         partials = target - self.components.sum(0) + self.components
         partials[0] += self.level
         model = replace(model, prior=model.prior + self.level * (np.arange(len(model.prior)) == 0))
-        surfaces = MultiscaleSurfaces(frame, model, self.means, self.bandwidths, partials, responses, not self.family.linear)
+        surfaces = MultiscaleSurfaces(
+            frame, model, self.means, self.bandwidths, partials, responses, not self.family.linear
+        )
         estimates, traces = surfaces.at(None, frame.design, task.part(0.7, 0.9))
         surfaces = replace(surfaces, variances=estimates.variances)
         bandwidths = np.full(len(frame.terms), math.inf)
         bandwidths[frame.terms.local] = self.bandwidths
-        fit = assemble("mgwr", self.settings, self.baseline, self.family, surfaces, estimates, tuple(bandwidths.tolist()))
+        fit = assemble(
+            "mgwr", self.settings, self.baseline, self.family, surfaces, estimates, tuple(bandwidths.tolist())
+        )
         notes = []
         if not responses.exact:
             local = frame.terms.local
             units = surfaces.units[local][:, [*local, *frame.terms.fixed]]
             checked = spot_check(model, self.sketches, units, task.part(0.9, 1))
-            errors = [abs(math.sqrt(estimates.variances[row, local[term]] / exact) - 1) for row, term, exact in checked if exact]
+            errors = [
+                abs(math.sqrt(estimates.variances[row, local[term]] / exact) - 1)
+                for row, term, exact in checked
+                if exact
+            ]
             notes.append(
                 Message(
                     "Standard errors come from {probes} seeded random probes. Against {count} worked out directly, "

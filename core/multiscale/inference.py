@@ -92,9 +92,7 @@ def _solve(model: Additive, sketches: list[Sketch], task: Task) -> Floats:
     return gains
 
 
-def spot_check(
-    model: Additive, sketches: list[Sketch], units: Floats, task: Task
-) -> Iterator[tuple[int, int, float]]:
+def spot_check(model: Additive, sketches: list[Sketch], units: Floats, task: Task) -> Iterator[tuple[int, int, float]]:
     """Some rows and local terms, with their coefficient's variance worked out without probes.
 
     A coefficient is one row of a linear operator, which backfitting the transposed smoothers gives.

@@ -90,7 +90,7 @@ class MultiscaleSurfaces:
             link=link[:, 0].copy(),
             link_variances=_squares(link[:, 1:]) + extra[1],
             radii=radii,
-            leverage=self.responses.own(link[:, 1:]) / np.sqrt(self.model.weight[:, 0]) if own else None,
+            leverage=self.responses.own(link[:, 1:]) / np.sqrt(self.model.weight[:, 0]) if own else np.zeros(0),
             weak=weak,
             outside=outside,
             penalized=penalized,

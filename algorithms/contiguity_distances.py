@@ -1,0 +1,85 @@
+"""gwr:contiguitydistances"""
+
+from collections.abc import Iterable
+
+from qgis.core import Qgis
+
+from ..core.messages import GwrError, Message
+from .base import Definition, Tool
+from .inputs import parameters
+from .inputs.definitions import advanced, choice, real, source
+from .run import Run
+from .text import tr
+
+
+class ContiguityDistances(Tool):
+    NAME = "contiguitydistances"
+    GROUP = "distances"
+
+    def displayName(self) -> str:
+        return tr("Build a distance table from polygon contiguity")
+
+    def keywords(self) -> str:
+        return tr("contiguity,queen,rook,adjacency,polygons,weights,islands")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            "Counts the steps from each polygon to its nearest others, where one step leads to a polygon that it "
+            "touches. Give the table to a local model, so that large and small areas count alike.\n\n"
+            "Islands, which no steps reach, are reported."
+        )
+
+    def definitions(self) -> Iterable[Definition]:
+        return [
+            source(
+                "INPUT",
+                tr("Input layer"),
+                tr("Polygons that touch their neighbors."),
+                Qgis.ProcessingSourceType.VectorPolygon,
+            ),
+            parameters.id_field(optional=False),
+            choice(
+                "CONTIGUITY",
+                tr("Contiguity"),
+                tr("Queen needs a shared point, and rook a shared edge."),
+                [tr("Queen"), tr("Rook")],
+            ),
+            *parameters.table_reach(),
+            *advanced(real("TOLERANCE", tr("Tolerance"), tr("Polygons this close, in the layer's units, touch."), 0)),
+            *parameters.table_outputs(),
+        ]
+
+    def execute(self, run: Run) -> None:
+        import numpy as np
+
+        from ..core.graphs import undirected_graph
+        from .inputs.adjacency import touching
+        from .inputs.identified import read_identified
+        from .outputs.distance_tables import cut_off, some, write_distances
+
+        found = read_identified(run, run.stage(tr("Reading"), 0, 0.05))
+
+        rook, nodes = run.choice("CONTIGUITY", (False, True)), np.arange(len(found.labels))
+        pairs = touching(
+            found.selection, run.stage(tr("Measuring"), 0.05, 0.4), rook=rook, tolerance=run.number("TOLERANCE") or 0.0
+        )
+        if not len(pairs):
+            raise GwrError(
+                Message(
+                    "No two features touch. Use a layer of polygons, or raise {tolerance}.",
+                    tolerance=run.label("TOLERANCE"),
+                )
+            )
+        graph = undirected_graph(pairs[:, 0], pairs[:, 1], np.ones(len(pairs)), len(nodes))
+        if (apart := cut_off(run, graph, nodes)).any():
+            run.warn(
+                Message(
+                    "{count:,} polygons are islands, with no steps to the main group: {ids}. "
+                    "Raise {tolerance} to bridge "
+                    "small gaps, or add rows to the table for ferries and bridges.",
+                    count=int(apart.sum()),
+                    ids=some(found.labels[apart]),
+                    tolerance=run.label("TOLERANCE"),
+                )
+            )
+        write_distances(run, graph, nodes, found.coords, found.labels, run.task.part(0.4, 1))

@@ -1,0 +1,46 @@
+"""gwr:gwr"""
+
+from collections.abc import Iterable
+
+from .base import Definition
+from .inputs import parameters
+from .inputs.definitions import advanced, results, switch
+from .local_tool import LocalTool
+from .text import tr
+
+
+class Gwr(LocalTool):
+    NAME = "gwr"
+
+    def displayName(self) -> str:
+        return tr("Geographically weighted regression")
+
+    def keywords(self) -> str:
+        return tr("local,regression,spatial,logistic,poisson,coefficients,nonstationarity,predict,space-time")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            "Fits one regression at every feature, giving nearer features more weight, to map how relationships "
+            "vary from place to place.\n\n"
+            "A layer, a dependent field and explanatory fields are all that it needs: the bandwidth is searched. "
+            "The output has each coefficient with its standard error and significance. It opens on the residuals; "
+            "right-click it and choose Styles to map a coefficient. Start with the report, which says what was "
+            "found and what to distrust.\n\n"
+            "Under the advanced parameters are categories, global fields, time, distance tables and prediction."
+        )
+
+    def own_definitions(self) -> Iterable[Definition]:
+        variation = switch(
+            "TEST_VARIATION",
+            tr("Test whether each coefficient varies"),
+            tr("Compares the spread of each coefficient with that under 199 shuffles of the locations."),
+        )
+        return [
+            parameters.bandwidth(),
+            *advanced(variation),
+            *results(
+                BANDWIDTH=tr("Bandwidth"),
+                BANDWIDTH_LOW=tr("Lower end of the bandwidth's 95% interval"),
+                BANDWIDTH_HIGH=tr("Upper end of the bandwidth's 95% interval"),
+            ),
+        ]

@@ -1,0 +1,1 @@
+"""Parameters, and layers and rasters turned into arrays."""

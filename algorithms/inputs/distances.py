@@ -1,0 +1,98 @@
+"""A distance table, in our own form or in those of QGIS's Distance matrix tool."""
+
+from array import array
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from qgis.core import Qgis, QgsFeatureRequest, QgsProcessingFeatureSource
+
+from ...core.distance_table import MAX_PAIRS, Pairs, too_many_pairs
+from ...core.messages import GwrError, Message
+from ...core.task import Task
+from ..run import Run
+from .rows import unique_labels
+from .table import Table, features, field_problems, find_field
+from .values import Field, Numbers, label
+
+COLUMNS = ("origin_id", "destination_id", "distance")
+QGIS_COLUMNS = ("InputID", "TargetID", "Distance")
+
+
+class _RowNumbers(dict[Any, int]):
+    """From an id as the table holds it to the feature's row, or -1 if it was not selected."""
+
+    def __init__(self, run: Run, table: Table, key: str) -> None:
+        self.labels = unique_labels(table, key)
+        layer = run.layer("INPUT")
+        others = layer.uniqueValues(layer.fields().indexOf(key)) if layer and layer.featureCount() != len(table) else ()
+        super().__init__({**dict.fromkeys(map(label, others), -1), **{text: i for i, text in enumerate(self.labels)}})
+        self.key = key
+
+    def __missing__(self, value: Any) -> int:
+        if label(value) not in self:
+            raise GwrError(
+                Message(
+                    "The distance table has the id “{value}”, which no feature has in {field}. "
+                    "Choose the ID field that "
+                    "the table was built with, or build it again.",
+                    value=label(value),
+                    field=self.key,
+                )
+            )
+        return self.setdefault(value, self[label(value)])
+
+
+def read_pairs(run: Run, table: Table, key: str, task: Task) -> Pairs:
+    source, rows = run.source("DISTANCES"), _RowNumbers(run, table, key)
+    origins, destinations, values = array("i"), array("i"), []
+    for origin, destination, value in _entries(source, rows, task):
+        origins.append(rows[origin])
+        destinations.append(rows[destination])
+        values.append(value)
+    field = Field(COLUMNS[2], values, np.arange(1, len(values) + 1))
+    pairs = Pairs(np.array(origins), np.array(destinations), Numbers([field])(field))
+    known = (pairs.origins >= 0) & (pairs.destinations >= 0) & ~np.isnan(pairs.costs)
+    pairs = Pairs(pairs.origins[known], pairs.destinations[known], pairs.costs[known])
+    _check(pairs, rows.labels)
+    return pairs
+
+
+def _entries(source: QgsProcessingFeatureSource, rows: _RowNumbers, task: Task) -> Iterator[tuple[Any, Any, Any]]:
+    fields, request = source.fields(), QgsFeatureRequest().setFlags(Qgis.FeatureRequestFlag.NoGeometry)
+    names = next((names for names in (COLUMNS, QGIS_COLUMNS) if all(find_field(source, name) for name in names)), None)
+    targets = [(index, label(name)) for index, name in enumerate(fields.names()) if label(name) in rows]
+    if not names and not (find_field(source, "ID") and targets):
+        raise GwrError(*field_problems(source, COLUMNS))
+    if (size := source.featureCount() * (1 if names else len(targets))) > MAX_PAIRS:
+        raise GwrError(too_many_pairs(size))
+    origin, *rest = (fields.indexOf(find_field(source, name)) for name in names or ["ID"])
+    for feature in features(source, task, request):
+        values = feature.attributes()
+        if not names:  # a square matrix, with a column for each destination
+            yield from ((values[origin], target, values[index]) for index, target in targets)
+        elif values[origin] or values[rest[0]] or values[rest[1]]:  # not a blank row
+            yield values[origin], values[rest[0]], values[rest[1]]
+
+
+def _check(pairs: Pairs, labels: list[str]) -> None:
+    if len(negative := np.flatnonzero(pairs.costs < 0)):
+        raise GwrError(
+            Message(
+                "The distance from “{origin}” to “{destination}” is {cost:g}, and none may be negative. Delete pairs "
+                "that are unreachable.",
+                origin=labels[pairs.origins[negative[0]]],
+                destination=labels[pairs.destinations[negative[0]]],
+                cost=pairs.costs[negative[0]],
+            )
+        )
+    keys = np.sort(pairs.origins.astype(np.int64) * len(labels) + pairs.destinations)
+    if len(repeated := np.flatnonzero(np.diff(keys) == 0)):
+        origin, destination = divmod(int(keys[repeated[0]]), len(labels))
+        raise GwrError(
+            Message(
+                "The distance table repeats the pair from “{origin}” to “{destination}”. Keep one row for each pair.",
+                origin=labels[origin],
+                destination=labels[destination],
+            )
+        )

@@ -1,0 +1,86 @@
+"""The grid of a raster to write."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from qgis.core import QgsCoordinateReferenceSystem, QgsRectangle, QgsUnitTypes
+
+from ...core.arrays import Floats
+from ...core.messages import GwrError, Message
+from ..run import Run
+from .rows import Selection
+
+MAX_CELLS = 100_000_000
+DEFAULT_CELLS = 300
+BLOCK = 512
+
+
+@dataclass(frozen=True)
+class Grid:
+    crs: QgsCoordinateReferenceSystem
+    left: float
+    top: float
+    width: float
+    """Of a cell."""
+    height: float
+    columns: int
+    rows: int
+
+    @property
+    def bounds(self) -> tuple[float, float, float, float]:
+        return self.left, self.top - self.rows * self.height, self.left + self.columns * self.width, self.top
+
+    def blocks(self) -> Iterator[tuple[int, int, "Grid"]]:
+        """Each block's first column and row, and its own grid."""
+        for row in range(0, self.rows, BLOCK):
+            for column in range(0, self.columns, BLOCK):
+                left, top = self.left + column * self.width, self.top - row * self.height
+                size = min(BLOCK, self.columns - column), min(BLOCK, self.rows - row)
+                yield column, row, Grid(self.crs, left, top, self.width, self.height, *size)
+
+    def centers(self) -> Floats:
+        x = self.left + (np.arange(self.columns) + 0.5) * self.width
+        y = self.top - (np.arange(self.rows) + 0.5) * self.height
+        return np.column_stack([each.ravel() for each in np.meshgrid(x, y)])
+
+
+def layer_grid(run: Run, selection: Selection) -> Grid:
+    table = selection.table
+    xy = table.xy[selection.used]
+    extent = QgsRectangle(*xy.min(0), *xy.max(0))
+    if not table.position:
+        extent.combineExtentWith(table.source.sourceExtent())
+    return read_grid(run, table.locator.crs, extent, None)
+
+
+def read_grid(
+    run: Run, crs: QgsCoordinateReferenceSystem, extent: QgsRectangle, cell: tuple[float, float] | None
+) -> Grid:
+    """`extent` and `cell` are the defaults."""
+    if run.given("EXTENT"):
+        extent = run.tool.parameterAsExtent(run.parameters, "EXTENT", run.context, crs)
+    side = max(extent.width(), extent.height())
+    if extent.isNull() or not 0 < side < math.inf:
+        raise GwrError(
+            Message("The raster extent is empty, or outside the layer's CRS. Leave it empty to cover the data.")
+        )
+    size = run.number("CELL_SIZE")
+    width, height = (size, size) if size is not None else cell or (float(f"{side / DEFAULT_CELLS:.2g}"),) * 2
+    unit = QgsUnitTypes.toString(crs.mapUnits())
+    cells = max(extent.width() / width, 1) * max(extent.height() / height, 1) if width > 0 else math.inf
+    if cells > MAX_CELLS or width > side:
+        raise GwrError(
+            Message(
+                "A cell size of {size:g} {unit} makes {cells:,.0f} cells, and a raster needs from a few to {limit:,}. "
+                "Try about {advice:.2g}, or leave it empty.",
+                size=width,
+                unit=unit,
+                cells=cells,
+                limit=MAX_CELLS,
+                advice=side / DEFAULT_CELLS,
+            )
+        )
+    columns, rows = (max(math.ceil(count - 1e-6), 1) for count in (extent.width() / width, extent.height() / height))
+    return Grid(crs, extent.xMinimum(), extent.yMaximum(), width, height, columns, rows)

@@ -1,0 +1,80 @@
+"""A line layer as segments, each with its cost per meter."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from qgis.core import QgsCurve, QgsFeatureRequest
+
+from ...core.arrays import Floats
+from ...core.messages import GwrError, Message, refuse
+from ...core.task import Task
+from ..run import Run
+from .locations import Locator, vertices
+from .table import features, field_problems, find_field
+from .values import Field, Numbers
+
+MAX_SEGMENTS = 20_000_000
+MINUTES_PER_METER = 60 / 1000
+"""At 1 km/h."""
+
+
+@dataclass(frozen=True)
+class Segments:
+    starts: Floats
+    ends: Floats
+    rates: Floats
+
+
+def read_segments(run: Run, locator: Locator, task: Task) -> Segments:
+    source, speed_field = run.source("NETWORK"), run.text("SPEED_FIELD")
+    refuse(field_problems(source, [speed_field] if speed_field else []))
+    index = source.fields().indexOf(find_field(source, speed_field) or "")
+    lines, ids, speeds, total = [], [], [], 0
+    for feature in features(source, task, QgsFeatureRequest().setSubsetOfAttributes([index] if speed_field else [])):
+        for part in feature.geometry().constParts():
+            if isinstance(part, QgsCurve) and (line := part.curveToLine()):
+                lines.append(vertices(line))
+                ids.append(feature.id())
+                speeds.append(feature[index] if speed_field else 1.0)
+                total += len(lines[-1]) - 1
+        if total > MAX_SEGMENTS:
+            raise GwrError(
+                Message("The network has more than {limit:,} segments. Clip or simplify it.", limit=MAX_SEGMENTS)
+            )
+    owners = np.repeat(np.arange(len(lines)), [len(each) for each in lines])
+    xy = np.vstack([np.zeros((0, 2)), *lines])
+    refuse(Locator(source.sourceCrs(), locator.context).problems(xy, np.array(ids)[owners]))
+    coords = locator.coords(xy, source.sourceCrs())
+    rates = (
+        _rates(run, Field(speed_field, speeds, np.array(ids)))[owners[1:]] if speed_field else np.ones(len(owners[1:]))
+    )
+    kept = (np.diff(owners) == 0) & (np.abs(np.diff(coords, axis=0)).sum(1) > 0) & np.isfinite(rates)
+    if not kept.any():
+        raise GwrError(Message("{layer} has no lines that can be traveled.", layer=source.sourceName()))
+    return Segments(coords[:-1][kept], coords[1:][kept], rates[kept])
+
+
+def _rates(run: Run, field: Field) -> Floats:
+    """Minutes per meter; NaN on a closed line."""
+    speeds, default = Numbers([field])(field), run.number("DEFAULT_SPEED") or 0.0
+    if (speeds < 0).any():
+        raise GwrError(
+            Message(
+                "{field} is negative in feature {id}. Correct it or set it to NULL.",
+                field=field.name,
+                id=int(field.ids[np.argmax(speeds < 0)]),
+            )
+        )
+    if missing := int(np.isnan(speeds).sum()):
+        run.warn(
+            Message(
+                "{count:,} lines have no {field}, and take the default of {speed:g} km/h.",
+                count=missing,
+                field=field.name,
+                speed=default,
+            )
+        )
+    speeds = np.nan_to_num(speeds, nan=default)
+    if closed := int((speeds == 0).sum()):
+        run.warn(Message("{count:,} lines have a speed of zero, and are taken as closed.", count=closed))
+    return MINUTES_PER_METER / np.where(speeds > 0, speeds, np.nan)

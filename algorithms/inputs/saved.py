@@ -1,0 +1,16 @@
+"""The saved model that a tool was given."""
+
+from ...core.messages import GwrError
+from ...core.storage import SavedModel, damaged, load_model
+from ..outputs.audit import Audit
+from ..run import Run
+from .schema import Schema
+
+
+def read_model(run: Run) -> tuple[SavedModel, Schema, Audit]:
+    path = run.tool.parameterAsFile(run.parameters, "MODEL", run.context)
+    model = load_model(path)
+    try:
+        return model, Schema(**model.context["schema"]), Audit(model.context["audit"])
+    except (KeyError, TypeError):
+        raise GwrError(damaged(path)) from None

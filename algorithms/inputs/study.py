@@ -1,0 +1,152 @@
+"""What a fitting tool was asked to do: the sample and the settings."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from ...core.checks import sample_problems
+from ...core.messages import GwrError, Message, refuse
+from ...core.sample import Sample, Variable
+from ...core.settings import CHOICES, Settings
+from ...core.task import Task
+from ..run import Run
+from .distances import read_pairs
+from .locations import wkt
+from .rows import RowReader, Selection, rows_at
+from .schema import Schema
+from .table import Position, Table, find_field, read_table
+from .values import NO_LABEL, label
+
+MAX_LEVELS = 100
+
+
+@dataclass(frozen=True)
+class Study:
+    selection: Selection
+    sample: Sample
+    settings: Settings
+    schema: Schema
+
+    @property
+    def distance_unit(self) -> Message:
+        if self.sample.pairs:
+            return Message("table units")
+        return Message("meters") if self.schema.crs else Message("layer units")
+
+    @property
+    def unit(self) -> Message:
+        """Of the bandwidth."""
+        return Message("neighbors") if self.settings.adaptive else self.distance_unit
+
+
+def read_study(run: Run, task: Task) -> Study:
+    source = run.source("INPUT")
+
+    def spelled(parameter: str) -> list[str]:
+        return list(dict.fromkeys(find_field(source, name) or name for name in run.fields(parameter)))
+
+    def single(parameter: str) -> str:
+        return run.text(parameter) and (find_field(source, run.text(parameter)) or run.text(parameter))
+
+    categorical, fixed = spelled("CATEGORICAL"), spelled("GLOBAL_FIELDS")
+    names = list(dict.fromkeys([*spelled("EXPLANATORY"), *fixed, *categorical]))
+    dependent, exposure, time, key = map(single, ("DEPENDENT", "EXPOSURE", "TIME_FIELD", "ID_FIELD"))
+    key = key if run.given("DISTANCES") else ""
+    refuse(_role_problems(run, dependent, names, key))
+    wanted = [name for name in (dependent, *names, exposure, time, key) if name]
+    table = read_table(run, source, wanted, Position.of(run), task.part(0, 0.5 if key else 1))
+
+    reader = RowReader(table)
+    coords, y = reader.coords(table.locator), reader.numbers(dependent)
+    references = dict(zip(categorical, map(label, run.text("REFERENCE_LEVELS").split(";")), strict=False))
+    variables, columns = [], []
+    for name in names:
+        if name in categorical:
+            levels = _levels(table, name, references.get(name), reader.problems)
+            is_global = name in fixed or not run.flag("LOCAL_CATEGORIES")
+            variables.append(Variable(name, is_global, levels, references.get(name) or None))
+            columns.append(reader.codes(name, levels))
+        else:
+            variables.append(Variable(name, name in fixed))
+            columns.append(reader.numbers(name))
+    exposures = reader.exposure(exposure) if exposure else None
+    times, dated = reader.times(time) if time else (None, False)
+    selection = reader.select(run)
+    used = selection.used
+    run.warn(*table.locator.doubts(table.xy))
+
+    rows = rows_at(used, coords, columns, exposure=exposures, times=times)
+    sample = Sample(**vars(rows), y=y[used], variables=tuple(variables), dependent=dependent, ids=table.ids[used])
+    if key:
+        sample = replace(sample, pairs=read_pairs(run, table, key, task.part(0.5, 1)).among(used, len(table)))
+    position = table.position
+    schema = Schema(
+        crs=wkt(table.locator.crs),
+        exposure=exposure,
+        time=time,
+        dated=dated,
+        x=position.x if position else "",
+        y=position.y if position else "",
+    )
+    settings = read_settings(run)
+    refuse(sample_problems(sample, settings))
+    return Study(selection, sample, settings, schema)
+
+
+def read_settings(run: Run) -> Settings:
+    return Settings(
+        family=run.choice("MODEL_TYPE", CHOICES["family"]),
+        dispersion=run.choice("DISPERSION", CHOICES["dispersion"]),
+        kernel=run.choice("KERNEL", CHOICES["kernel"]),
+        adaptive=run.choice("NEIGHBORHOOD", (True, False)),
+        neighbor_limit=run.integer("NEIGHBOR_LIMIT"),
+        bandwidth=run.number("BANDWIDTH"),
+        bandwidths=_bandwidths(run.text("BANDWIDTHS")),
+        search=run.choice("SEARCH", CHOICES["search"]),
+        criterion=run.choice("CRITERION", CHOICES["criterion"]),
+        min_bandwidth=run.number("MIN_BANDWIDTH"),
+        max_bandwidth=run.number("MAX_BANDWIDTH"),
+        step=run.number("STEP"),
+        time_scale=run.number("TIME_SCALE") if run.given("TIME_FIELD") else None,
+        seed=run.integer("SEED") or 0,
+    )
+
+
+def _bandwidths(text: str) -> tuple[float | None, ...]:
+    try:
+        return tuple(float(part) if part.strip() else None for part in text.split(",")) if text.strip() else ()
+    except ValueError:
+        raise GwrError(
+            Message("The bandwidths “{text}” are not numbers separated by commas, such as 90,,150.", text=text)
+        ) from None
+
+
+def _role_problems(run: Run, dependent: str, names: list[str], key: str) -> Iterator[Message]:
+    if not dependent or not names:
+        yield Message("Choose a dependent field and at least one explanatory field.")
+    if dependent in names:
+        yield Message("{field} cannot explain itself. Remove it from the explanatory fields.", field=dependent)
+    if run.given("DISTANCES") and not key:
+        yield Message(
+            "A distance table needs {parameter}, to link its ids to the features.", parameter=run.label("ID_FIELD")
+        )
+
+
+def _levels(table: Table, name: str, reference: str | None, problems: list[Message]) -> tuple[str, ...]:
+    levels = sorted(text for text in set(map(label, table.fields[name].values)) if text.lower() not in NO_LABEL)
+    if len(levels) > MAX_LEVELS:
+        problems.append(
+            Message(
+                "{field} has {count:,} different values, and a category may have {limit}. If it is an ID, leave it "
+                "out; otherwise group its values.",
+                field=name,
+                count=len(levels),
+                limit=MAX_LEVELS,
+            )
+        )
+    elif reference and reference not in levels:
+        problems.append(
+            Message(
+                "{field} has no level “{level}”. Its levels are: {levels}.", field=name, level=reference, levels=levels
+            )
+        )
+    return tuple(levels)

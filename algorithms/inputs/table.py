@@ -1,0 +1,166 @@
+"""A layer read once: the wanted fields, and where each feature is."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsFeature,
+    QgsFeatureRequest,
+    QgsProcessingFeatureSource,
+)
+
+from ...core.arrays import Floats, Indices
+from ...core.checks import MAX_ROWS, too_many_rows
+from ...core.messages import GwrError, Message, refuse
+from ...core.task import Task
+from ..run import Run
+from .locations import Locator, center, like_degrees
+from .values import Field, Numbers
+
+
+@dataclass(frozen=True)
+class Position:
+    """The fields that locate rows instead of their geometry."""
+
+    x: str
+    y: str
+    crs: QgsCoordinateReferenceSystem
+
+    @classmethod
+    def of(cls, run: Run) -> "Position | None":
+        x, y = run.text("X_FIELD"), run.text("Y_FIELD")
+        if bool(x) != bool(y):
+            raise GwrError(
+                Message("Give both {x} and {y}, or neither.", x=run.label("X_FIELD"), y=run.label("Y_FIELD"))
+            )
+        if not x:
+            return None
+        crs = run.tool.parameterAsCrs(run.parameters, "FIELDS_CRS", run.context)
+        if run.given("FIELDS_CRS") and isinstance(text := run.parameters.get("FIELDS_CRS"), str) and not crs.isValid():
+            raise GwrError(Message("“{crs}” is not a CRS that QGIS knows. Write it like EPSG:4326.", crs=text))
+        return cls(x, y, crs)
+
+
+@dataclass(frozen=True)
+class Table:
+    source: QgsProcessingFeatureSource
+    ids: Indices
+    fields: dict[str, Field]
+    """By the names that were asked for."""
+    numbers: Numbers
+    xy: Floats
+    """NaN for a feature without a location."""
+    locator: Locator
+    position: Position | None
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def has_geometry(self) -> bool:
+        return self.source.wkbType() != Qgis.WkbType.NoGeometry
+
+
+def features(
+    source: QgsProcessingFeatureSource, task: Task, request: QgsFeatureRequest | None = None
+) -> Iterator[QgsFeature]:
+    """Invalid geometries included, since they still have a place."""
+    total = max(source.featureCount(), 1)
+    flags = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
+    for count, feature in enumerate(source.getFeatures(request or QgsFeatureRequest(), flags)):
+        if not count % 256:
+            task.report(min(count / total, 1.0))
+        yield feature
+
+
+def find_field(source: QgsProcessingFeatureSource, name: str) -> str | None:
+    """The layer's spelling of a name, whatever its letter case or surrounding spaces."""
+    names = source.fields().names()
+    alike = [each for each in names if each.strip().casefold() == name.strip().casefold()]
+    return name if name in names else alike[0] if len(alike) == 1 else None
+
+
+def field_problems(source: QgsProcessingFeatureSource, wanted: Iterable[str]) -> Iterator[Message]:
+    if missing := [name for name in dict.fromkeys(wanted) if find_field(source, name) is None]:
+        names = source.fields().names()
+        yield Message(
+            "{layer} has no field named {missing}. Its fields are: {found}.",
+            layer=source.sourceName(),
+            missing=[f"“{name}”" for name in missing],
+            found=[f"“{name}”" for name in names[:60]] + ["…"] * (len(names) > 60),
+        )
+        if len(names) < 2 or any(re.fullmatch(r"field_?\d+", name, re.IGNORECASE) for name in names):
+            yield Message(
+                "If it is a text file or a spreadsheet, put the field names in its first row, and check its separator."
+            )
+
+
+def read_table(
+    run: Run, source: QgsProcessingFeatureSource, names: list[str], position: Position | None, task: Task
+) -> Table:
+    """Every layer comes in through here."""
+    names = list(dict.fromkeys([*names, *((position.x, position.y) if position else ())]))
+    problems = list(field_problems(source, names))
+    if not position and source.wkbType() == Qgis.WkbType.NoGeometry:
+        problems.append(
+            Message(
+                "{layer} has no geometry. Name the fields that hold its coordinates as X field (X_FIELD) and Y field "
+                "(Y_FIELD). Its fields are: {found}.",
+                layer=source.sourceName(),
+                found=source.fields().names()[:60],
+            )
+        )
+    if source.featureCount() > MAX_ROWS:
+        problems.append(too_many_rows(source.featureCount()))
+    refuse(problems)
+
+    spelled = [find_field(source, name) or name for name in names]
+    indices = [source.fields().indexOf(name) for name in spelled]
+    request = QgsFeatureRequest().setSubsetOfAttributes(indices)
+    if position:
+        request.setFlags(request.flags() | Qgis.FeatureRequestFlag.NoGeometry)
+    locator = Locator(source.sourceCrs(), run.context.transformContext())
+    ids, period = [], locator.period
+    centers: list[float] = []
+    columns: list[tuple[int, list[object]]] = [(index, []) for index in indices]
+    for feature in features(source, task, request):
+        ids.append(feature.id())
+        attributes = feature.attributes()
+        for index, values in columns:
+            values.append(attributes[index])
+        if not position:
+            centers += center(feature.geometry(), period)
+    if not ids:
+        raise GwrError(
+            Message("{layer} has no features. Check its filter and its selection.", layer=source.sourceName())
+        )
+
+    numbered = np.array(ids)
+    fields = {
+        name: Field(own, values, numbered) for name, own, (_, values) in zip(names, spelled, columns, strict=True)
+    }
+    numbers = Numbers(list(fields.values()))
+    if position:
+        xy = np.column_stack([numbers(fields[position.x]), numbers(fields[position.y])])
+        locator = Locator(_crs_of_fields(run, position, source, xy), locator.context)
+    else:
+        xy = np.array(centers).reshape(-1, 2)
+    xy[~np.isfinite(xy).all(1)] = np.nan
+    refuse(locator.problems(xy, numbered))
+    return Table(source, numbered, fields, numbers, xy, locator, position)
+
+
+def _crs_of_fields(
+    run: Run, position: Position, source: QgsProcessingFeatureSource, xy: Floats
+) -> QgsCoordinateReferenceSystem:
+    if position.crs.isValid():
+        return position.crs
+    named = "lat" in position.y.lower() and re.search("lon|lng", position.x.lower())
+    if named and like_degrees(xy) and not source.sourceCrs().isGeographic():
+        run.inform(Message("{x} and {y} are taken as longitude and latitude in WGS 84.", x=position.x, y=position.y))
+        return QgsCoordinateReferenceSystem("EPSG:4326")
+    return source.sourceCrs()

@@ -1,0 +1,38 @@
+"""gwr:mgwr"""
+
+from collections.abc import Iterable
+
+from qgis.core import QgsProcessingOutputString
+
+from .base import Definition
+from .inputs.definitions import string
+from .local_tool import LocalTool
+from .text import tr
+
+
+class Mgwr(LocalTool):
+    NAME = "mgwr"
+
+    def displayName(self) -> str:
+        return tr("Multiscale GWR")
+
+    def keywords(self) -> str:
+        return tr("mgwr,multiscale,local,regression,spatial,scale,backfitting,logistic,poisson")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            "Like geographically weighted regression, but each term has its own bandwidth, so that one relationship "
+            "can be nearly global while another changes from block to block.\n\n"
+            "It takes longer than GWR. Coefficients are in the fields' own units. Up to 2,000 features the standard "
+            "errors are exact; above that they come from seeded random probes, and the report gives their error."
+        )
+
+    def own_definitions(self) -> Iterable[Definition]:
+        help_text = tr(
+            "Separated by commas, the intercept's first, then one for each local field in order. A blank is searched, "
+            "as in 90,,150."
+        )
+        return [
+            string("BANDWIDTHS", tr("Bandwidths (empty to search)"), help_text),
+            QgsProcessingOutputString("BANDWIDTHS", tr("Bandwidths")),
+        ]

@@ -1,0 +1,1 @@
+"""Arrays turned into layers, styles, rasters, charts and reports."""

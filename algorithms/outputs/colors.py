@@ -1,0 +1,63 @@
+"""Color scales that maps, rasters and charts share. The palettes are ColorBrewer's, safe for color blindness."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from ...core.arrays import Floats
+
+COLD_TO_HOT = ("#2166ac", "#67a9cf", "#d1e5f0", "#f7f7f7", "#fddbc7", "#ef8a62", "#b2182b")
+NEGATIVE = ("#053061", "#2166ac", "#4393c3", "#92c5de", "#d1e5f0")
+POSITIVE = ("#fddbc7", "#f4a582", "#d6604d", "#b2182b", "#67001f")
+AMOUNT = ("#ffffcc", "#a1dab4", "#41b6c4", "#2c7fb8", "#253494")
+GRAY, MISSING = "#c4c4c4", "#252525"
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Classes of values: one color more than there are breaks."""
+
+    breaks: tuple[float, ...]
+    colors: tuple[str, ...]
+
+    @classmethod
+    def signed(cls, values: Floats) -> "Scale":
+        """Blue below zero and red above, diverging around zero only where the sign changes."""
+        low, high = _range(values)
+        if values[np.isfinite(values)].min(initial=0) < 0 < values[np.isfinite(values)].max(initial=0):
+            step = _rounded(max(-low, high) / 3, max(-low, high))
+            colors = tuple(color for color in COLD_TO_HOT if color != COLD_TO_HOT[3])
+            return cls(tuple(step * i for i in range(-2, 3)), colors)
+        return cls._even(low, high, POSITIVE if high > 0 else NEGATIVE)
+
+    @classmethod
+    def amount(cls, values: Floats) -> "Scale":
+        return cls._even(*_range(values), AMOUNT)
+
+    @classmethod
+    def _even(cls, low: float, high: float, colors: tuple[str, ...]) -> "Scale":
+        if high - low <= 1e-9 * abs(high):
+            return cls((), colors[2:3])
+        return cls(tuple(_rounded(x, high - low) for x in np.linspace(low, high, len(colors) + 1)[1:-1]), colors)
+
+    def labels(self) -> list[str]:
+        texts = [f"{value:.10g}" for value in self.breaks]
+        if not texts:
+            return [""]
+        return [f"< {texts[0]}", *(f"{a} … {b}" for a, b in pairwise(texts)), f"≥ {texts[-1]}"]
+
+
+RESIDUALS = Scale((-2.5, -1.5, -0.5, 0.5, 1.5, 2.5), COLD_TO_HOT)
+CONDITION = Scale((10, 20, 30, 100), POSITIVE)
+
+
+def _range(values: Floats) -> tuple[float, float]:
+    """Without the outer 2%, which would wash out the rest."""
+    known = values[np.isfinite(values)]
+    low, high = np.percentile(known, [2, 98]).tolist() if len(known) else (0.0, 0.0)
+    return (low, high) if low < high or not len(known) else (float(known.min()), float(known.max()))
+
+
+def _rounded(value: float, span: float) -> float:
+    return round(float(value), 1 - int(np.floor(np.log10(span / 2))))

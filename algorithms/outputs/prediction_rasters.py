@@ -1,0 +1,69 @@
+"""A model's predictions at every cell of its predictor rasters."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from ...core.arrays import Floats
+from ...core.learning.fit import Learned
+from ...core.messages import GwrError, Message
+from ...core.prediction import beyond_reach
+from ...core.recipe import predict_rows
+from ...core.results import Fit
+from ...core.sample import Rows
+from ...core.task import Task
+from ..inputs.grid import Grid
+from ..inputs.locations import Locator
+from ..inputs.predictors import Predictors
+from ..run import Run
+from ..text import say
+from .audit import Audit
+from .colors import Scale
+from .rasters import Raster, cell_points, write_rasters
+
+
+def prediction_files(run: Run) -> dict[str, Path]:
+    names = [name for name in ("OUTPUT", "UNCERTAINTY") if run.given(name)]
+    files = {name: Path(run.tool.parameterAsOutputLayer(run.parameters, name, run.context)) for name in names}
+    for name, path in files.items():
+        if path.suffix.lower() not in (".tif", ".tiff"):
+            raise GwrError(Message("{output} is a GeoTIFF, so its name must end in .tif.", output=run.label(name)))
+    return files
+
+
+def write_prediction_rasters(
+    run: Run,
+    files: dict[str, Path],
+    fit: Fit | Learned,
+    predictors: Predictors,
+    locator: Locator,
+    time: float | None,
+    audit: Audit,
+    task: Task,
+) -> None:
+    flagged: Counter[str] = Counter()
+    fields = len(fit.frame.terms.variables)
+
+    def values(block: Grid, part: Task) -> Floats:
+        (coords, valid), cells = cell_points(block, locator), predictors.read(block)
+        valid &= np.isfinite(cells).all(1) & (cells[:, fields:] > 0).all(1)
+
+        def rows() -> Rows:
+            exposure = cells[valid, fields] if cells.shape[1] > fields else None
+            times = None if time is None else np.full(valid.sum(), time)
+            return Rows(coords=coords[valid], X=cells[valid, :fields], exposure=exposure, times=times)
+
+        valid[valid] = ~beyond_reach(fit.frame, fit.radii, rows().points(fit.settings.time_scale), part)
+        found = np.full((len(cells), 2), np.nan)
+        if valid.any():
+            prediction = predict_rows(fit, rows(), part)
+            found[valid] = np.column_stack([prediction.mean, prediction.standard_error])
+            flagged.update({say(reason): int(marked.sum()) for reason, marked in prediction.flags})
+        return found[:, : len(files)]
+
+    write_rasters(run, [Raster(path, Scale.amount) for path in files.values()], predictors.grid, values, audit, task)
+    run.results.update({name: str(path) for name, path in files.items()})
+    if flagged:
+        counts = [Message("{reason} ({count:,})", reason=reason, count=count) for reason, count in flagged.items()]
+        run.warn(Message("Some cells' predictions are in doubt: {reasons}.", reasons=counts))

@@ -1,0 +1,121 @@
+"""A report: built once, then shown in the log, saved as a page and added as a layout."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from html import escape
+from pathlib import Path
+from string import Template
+
+from matplotlib.figure import Figure
+from qgis.core import QgsApplication, QgsProcessing
+
+from ....core.files import whole_file
+from ....core.task import Task
+from ...about import RESOURCES, version
+from ...run import Run
+from ...text import tr
+from ..audit import Audit
+from ..charts.figures import picture
+from ..destinations import destination
+from ..layout import add_layout
+
+Row = Sequence[str]
+
+
+class Report:
+    """Every method takes plain text, and escapes it."""
+
+    def __init__(self, run: Run, title: str) -> None:
+        self.run, self.title = run, title
+        self._parts: list[str | tuple[str, Callable[[], Figure], str]] = []
+
+    def opening(self, sentences: Iterable[str]) -> None:
+        """What was found, then the run's warnings."""
+        self.heading(tr("What was found"))
+        for sentence in sentences:
+            self.run.feedback.pushInfo(sentence)
+            self._parts.append(f"<p>{escape(sentence)}</p>")
+        if self.run.warnings:
+            self.heading(tr("What to distrust"))
+            self._parts.append(f'<ul class="warnings">{_cells("li", self.run.warnings)}</ul>')
+
+    def heading(self, text: str) -> None:
+        self._parts.append(f"<h2>{escape(text)}</h2>")
+
+    def note(self, text: str) -> None:
+        self._parts.append(f'<p class="note">{escape(text)}</p>')
+
+    def table(self, header: Row, rows: Sequence[Row], *, explained: bool = False, log: bool = True) -> None:
+        """If `explained`, the last column is prose, which the log leaves out."""
+        kind = "explained" if explained else "numbers"
+        self._parts.append(f'<table class="{kind}"><thead><tr>{_cells("th", header)}</tr></thead>{_body(rows)}</table>')
+        for row in rows if log else ():
+            cells = [
+                (title, cell) for title, cell in zip(header[1 : len(header) - explained], row[1:], strict=False) if cell
+            ]
+            text = ", ".join(f"{title} {cell}" if len(header) - explained > 2 else cell for title, cell in cells)
+            self.run.feedback.pushInfo(f"  {row[0]}: {text}")
+
+    def chart(self, title: str, draw: Callable[[], Figure], caption: str = "") -> None:
+        """It is drawn only if the report is saved."""
+        self._parts.append((title, draw, caption))
+
+    def audit(self, audit: Audit) -> None:
+        self.heading(tr("Audit record"))
+        self.note(
+            tr(
+                "The same data and settings always give the same hash. The layer and any saved "
+                "model carry this record too."
+            )
+        )
+        rows = [
+            (key, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+            for key, value in audit.record.items()
+        ]
+        self._parts.append(f'<table class="record">{_body(rows)}</table>')
+
+    def save(self, task: Task) -> None:
+        if not (path := self._path()):
+            return
+        html, pictures = [], []
+        for index, part in enumerate(self._parts):
+            task.report(index / len(self._parts))
+            if isinstance(part, str):
+                html.append(part)
+                continue
+            title, draw, caption = part
+            pictures.append(picture(title, draw()))
+            data = base64.b64encode(pictures[-1].png).decode()
+            image = f'<img alt="{escape(title)}" src="data:image/png;base64,{data}">'
+            html.append(f"<figure>{image}<figcaption>{escape(caption)}</figcaption></figure>")
+        template = Template((RESOURCES / "report.html").read_text(encoding="utf-8"))
+        page = template.substitute(
+            language=escape(tr("en")), title=escape(self.title), body="\n".join(html), version=escape(version())
+        )
+        with whole_file(Path(path)) as file:
+            file.write_text(page, encoding="utf-8")
+        self.run.results["REPORT"] = path
+        if self.run.flag("LAYOUT"):
+            key = hashlib.sha256(page.encode()).hexdigest()
+            self.run.finishers.append(partial(add_layout, self.title, key, pictures))
+
+    def _path(self) -> str:
+        run = self.run
+        # The dialog leaves out an output that was skipped. Elsewhere, leaving it out asks for the default.
+        if "REPORT" not in run.parameters and QgsApplication.platform() != "desktop":
+            beside = destination(run, "OUTPUT")
+            if beside:
+                return str(beside.path.with_name(f"{beside.path.stem}_report.html"))
+            run.parameters["REPORT"] = QgsProcessing.TEMPORARY_OUTPUT
+        return run.path("REPORT")
+
+
+def _body(rows: Sequence[Row]) -> str:
+    return "<tbody>" + "".join(f"<tr>{_cells('td', row)}</tr>" for row in rows) + "</tbody>"
+
+
+def _cells(tag: str, texts: Iterable[str]) -> str:
+    return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)

@@ -1,0 +1,256 @@
+"""The report of a GWR or a multiscale GWR."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ....core.analysis import Analysis
+from ....core.results import Fit
+from ....core.settings import CHOICES
+from ...inputs.study import Study
+from ...run import Run
+from ...text import number, p_value, say, tr
+from ..audit import Audit
+from ..charts.maps import Map, small_maps
+from ..charts.scales import search_curve, term_scales
+from ..colors import Scale
+from .document import Report, Row
+from .shared import data_charts, diagnostic_rows, model_sentence, residual_histogram, term_names, time_sentences
+
+LOGGED_SCORES = 40
+
+
+def local_report(run: Run, study: Study, analysis: Analysis, audit: Audit) -> Report:
+    fit = analysis.fit
+    report = Report(run, f"{run.tool.displayName()}: {study.sample.dependent}")
+    _log_trail(run, study, fit)
+    report.opening(_findings(study, analysis))
+
+    report.heading(tr("Global and local coefficients"))
+    header = [
+        tr("Term"),
+        tr("Global"),
+        tr("SE"),
+        tr("Minimum"),
+        tr("Lower quartile"),
+        tr("Median"),
+        tr("Upper quartile"),
+        tr("Maximum"),
+    ]
+    report.table([*header, tr("Significant −"), tr("Significant +")], list(_coefficient_rows(analysis)))
+    report.note(_significance_note(analysis))
+    local, names = fit.frame.terms.local.tolist(), term_names(fit)
+    maps = (
+        Map(
+            names[j],
+            fit.coefficients[:, j],
+            Scale.signed(fit.coefficients[:, j]),
+            analysis.significance.signs[:, j] == 0,
+        )
+        for j in local
+    )
+    report.chart(
+        tr("Local coefficients"),
+        lambda: small_maps(study.selection, list(maps)),
+        tr("Gray is not significant, and black could not be estimated."),
+    )
+
+    report.heading(tr("Diagnostics"))
+    rows = [*diagnostic_rows(fit, [fit.summary, fit.global_summary]), *_local_rows(analysis)]
+    report.table([tr("Figure"), tr("Local"), tr("Global"), ""], rows, explained=True)
+    _inference_table(report, study, analysis)
+
+    report.heading(tr("Charts"))
+    _bandwidth_chart(report, study, analysis)
+    residual_histogram(report, fit)
+    data_charts(report, study)
+    report.audit(audit)
+    return report
+
+
+def _criterion(fit: Fit) -> str:
+    return dict(zip(CHOICES["criterion"], ["AICc", tr("Cross-validation"), "AIC", "BIC"], strict=True))[
+        fit.settings.criterion
+    ]
+
+
+def _log_trail(run: Run, study: Study, fit: Fit) -> None:
+    if not fit.trail:
+        return
+    run.feedback.pushInfo(
+        tr("Bandwidths tried ({unit}), with their {criterion}; ≈ is approximate:").format(
+            unit=say(study.unit), criterion=_criterion(fit)
+        )
+    )
+    for index, score in enumerate(fit.trail):
+        if score.bandwidth == fit.bandwidth or not index % (len(fit.trail) // LOGGED_SCORES + 1):
+            value = getattr(score, fit.settings.criterion)
+            run.feedback.pushInfo(f"  {number(score.bandwidth, 6)}: {'' if score.exact else '≈ '}{value:.8g}")
+
+
+def _findings(study: Study, analysis: Analysis) -> Iterator[str]:
+    fit, unit = analysis.fit, say(study.unit)
+    yield model_sentence(study)
+    if fit.kind == "mgwr":
+        listed = ", ".join(f"{term_names(fit)[j]} {number(fit.bandwidths[j])}" for j in fit.frame.terms.local)
+        yield tr("Each term has its own bandwidth, in {unit}: {bandwidths}.").format(unit=unit, bandwidths=listed)
+    elif analysis.interval:
+        low, high = map(number, analysis.interval)
+        yield tr("The search chose a bandwidth of {bandwidth} {unit} (95% interval: {low} to {high}).").format(
+            bandwidth=number(fit.bandwidth, 6), unit=unit, low=low, high=high
+        )
+    else:
+        yield tr("The bandwidth is {bandwidth} {unit}.").format(bandwidth=number(fit.bandwidth, 6), unit=unit)
+    yield from time_sentences(study, fit)
+    figures = {
+        "local": fit.summary.explained,
+        "overall": fit.global_summary.explained,
+        "gap": abs(fit.global_summary.aicc - fit.aicc),
+    }
+    if fit.family.linear:
+        share = tr("The local model explains {local:.0%} of the variation, and the global model {overall:.0%}.")
+    else:
+        share = tr("The local model explains {local:.0%} of the deviance, and the global model {overall:.0%}.")
+    better = fit.aicc < fit.global_summary.aicc
+    gap = (
+        tr("By AICc, the local model is {gap:,.1f} better.")
+        if better
+        else tr("By AICc, the local model is {gap:,.1f} worse.")
+    )
+    yield f"{share} {gap}".format(**figures)
+    yield from _effects(analysis)
+    yield from map(say, fit.notes)
+
+
+def _effects(analysis: Analysis) -> Iterator[str]:
+    """Terms are grouped by what can be said of them, to keep to a few sentences."""
+    fit, signs = analysis.fit, analysis.significance.signs[:, 1:]
+    up, down, names = (signs > 0).mean(0), (signs < 0).mean(0), np.array(fit.names[1:], object)
+    for chosen, shares, sentence in (
+        ((up > 0) & (down == 0), up, tr("Significantly positive, at this share of the features: {fields}.")),
+        ((down > 0) & (up == 0), down, tr("Significantly negative, at this share of the features: {fields}.")),
+        (
+            (up > 0) & (down > 0),
+            up + down,
+            tr("Significantly positive in some places and negative in others: {fields}."),
+        ),
+    ):
+        if chosen.any():
+            yield sentence.format(
+                fields=", ".join(
+                    f"{name} ({_percent(share)})" for name, share in zip(names[chosen], shares[chosen], strict=True)
+                )
+            )
+    if len(nowhere := names[up + down == 0]):
+        yield tr("Significant nowhere: {fields}.").format(fields=", ".join(nowhere))
+
+
+def _percent(share: float) -> str:
+    return "< 1%" if 0 < share < 0.01 else "> 99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def _coefficient_rows(analysis: Analysis) -> Iterator[Row]:
+    fit, signs = analysis.fit, analysis.significance.signs
+    for j, name in enumerate(term_names(fit)):
+        known = fit.coefficients[np.isfinite(fit.coefficients[:, j]), j]
+        quartiles = np.percentile(known, [0, 25, 50, 75, 100]) if len(known) else [np.nan] * 5
+        figures = [fit.global_coefficients[j], fit.global_standard_errors[j], *quartiles]
+        yield [
+            name,
+            *(number(value, 3) for value in figures),
+            _percent((signs[:, j] < 0).mean()),
+            _percent((signs[:, j] > 0).mean()),
+        ]
+
+
+def _significance_note(analysis: Analysis) -> str:
+    found = analysis.significance
+    return {
+        "map-wide": tr(
+            "Significance is map-wide: a term with no effect is marked anywhere on about {alpha:.1%} of maps."
+        ),
+        "da-silva-fotheringham": tr("Significance is at {alpha:.1%}, with da Silva and Fotheringham's correction."),
+        "uncorrected": tr("Significance is at {alpha:.1%} in each place, with no correction for the many tests."),
+    }[found.method].format(alpha=found.alpha)
+
+
+def _local_rows(analysis: Analysis) -> Iterator[Row]:
+    fit, moran, windows = analysis.fit, analysis.moran, analysis.windows
+    if not fit.family.linear:
+        gain = number(1 - fit.summary.deviance / fit.global_summary.deviance)
+        yield [
+            tr("Deviance explained, local against global"),
+            gain,
+            "",
+            tr("The share of the global model's misfit that the local one removes."),
+        ]
+    yield [tr("Moran's I of the residuals"), number(moran.value, 3), "", tr("Near zero, no spatial pattern is left.")]
+    yield [
+        tr("p-value of Moran's I"),
+        p_value(moran.p),
+        "",
+        tr("Small, with a positive I, if the residuals cluster; see the field LISA."),
+    ]
+    yield [
+        tr("Median neighbors"),
+        number(float(np.median(windows.neighbors))),
+        "",
+        tr("Features within a typical window."),
+    ]
+    if len(known := windows.condition[np.isfinite(windows.condition)]):
+        yield [
+            tr("Largest condition number"),
+            number(known.max(), 3),
+            "",
+            tr("Above 30, local coefficients are hard to tell apart."),
+        ]
+
+
+def _inference_table(report: Report, study: Study, analysis: Analysis) -> None:
+    fit, found, local = analysis.fit, analysis.significance, analysis.fit.frame.terms.local.tolist()
+    vifs = np.where(np.isnan(analysis.windows.vif), -np.inf, analysis.windows.vif).max(0)
+    columns: dict[str, dict[int, str]] = {}
+    if fit.kind == "mgwr":
+        columns[tr("Bandwidth ({unit})").format(unit=say(study.unit))] = {j: number(fit.bandwidths[j]) for j in local}
+        columns[tr("Effective parameters")] = dict(enumerate(map(number, fit.term_traces)))
+    columns[tr("Critical t")] = {j: f"{t:.3f}" for j, t in enumerate(found.critical)}
+    columns[tr("Critical t (da Silva-Fotheringham)")] = {j: f"{t:.3f}" for j, t in enumerate(found.conventional)}
+    columns[tr("Largest local VIF")] = {j: number(vif, 3) for j, vif in zip(local[1:], vifs, strict=True)}
+    note = tr(
+        "A coefficient is significant where its |t| exceeds the critical t. A local VIF "
+        "above 7.5 warns of collinearity."
+    )
+    if analysis.variation is not None:
+        columns[tr("p-value of variation")] = dict(zip(local, map(p_value, analysis.variation), strict=True))
+        note += " " + tr(
+            "A small p-value of variation says that the coefficient varies more than shuffled locations make it."
+        )
+    names = [name if j in local else tr("{name} (global)").format(name=name) for j, name in enumerate(term_names(fit))]
+    report.table(
+        [tr("Term"), *columns],
+        [[name, *(cells.get(j, "") for cells in columns.values())] for j, name in enumerate(names)],
+    )
+    report.note(note)
+
+
+def _bandwidth_chart(report: Report, study: Study, analysis: Analysis) -> None:
+    fit, unit = analysis.fit, say(study.unit)
+    if fit.kind == "mgwr":
+        local, widest = fit.frame.terms.local, fit.frame.windows.neighborhood.widest(fit.settings.adaptive)
+        names, bandwidths = [term_names(fit)[j] for j in local], [fit.bandwidths[j] for j in local]
+        caption = tr("A short bar is a relationship that changes over short distances; a long one is nearly global.")
+        report.chart(tr("The scale of each term"), lambda: term_scales(names, bandwidths, widest, unit), caption)
+    elif fit.trail:
+        criterion = fit.settings.criterion
+        points = [(score.bandwidth, getattr(score, criterion), score.exact) for score in fit.trail]
+        overall = getattr(fit.global_summary, criterion)
+        report.chart(
+            tr("Bandwidth search"),
+            lambda: search_curve(
+                points, fit.bandwidth, unit=unit, criterion=_criterion(fit), overall=overall, interval=analysis.interval
+            ),
+            tr(
+                "Lower is better. Approximate scores only guide the search: every other figure "
+                "comes from the exact fit."
+            ),
+        )

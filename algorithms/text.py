@@ -1,0 +1,29 @@
+"""Translation, and numbers as text."""
+
+import math
+
+from qgis.PyQt.QtCore import QCoreApplication
+
+from ..core.messages import Message
+
+CONTEXT = "GwrToolbox"
+
+
+def tr(text: str) -> str:
+    # PyQt takes a str to be ASCII here, but passes bytes on as the UTF-8 that Qt expects.
+    return QCoreApplication.translate(CONTEXT, text.encode())
+
+
+def say(message: Message) -> str:
+    return message.render(tr)
+
+
+def number(value: float, digits: int = 4) -> str:
+    """This many significant digits, but every whole one."""
+    if not math.isfinite(value):
+        return "–"
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value:.{digits}g}"
+
+
+def p_value(p: float) -> str:
+    return "< 0.0001" if p < 1e-4 else f"{p:.4f}"
