@@ -101,7 +101,7 @@ def search_time_scale(sample: Sample, settings: Settings, task: Task) -> tuple[f
     def merit(scale: float, part: Task) -> float:
         baseline = Baseline.of(Frame.of(sample, replace(settings, time_scale=scale)), FAMILIES[settings.family])
         search, problem = prepare_search(baseline, settings, part.part(0, 0.3))
-        found = search.merit(search.run(part.part(0.3, 1)))
+        found = search.merit(replace(search, thorough=False).run(part.part(0.3, 1)))
         return found if settings.criterion == "cv" else found + problem.family.saturated(sample.y)
 
     return best_time_scale(sample, merit, task)

@@ -15,9 +15,30 @@ MIN_VARIANCE = 1e-7
 ROUNDING = 1e-12
 
 
+# Some Windows installers of QGIS have a NumPy without BLAS, whose products are ten times slower.
+_BUILD = getattr(np.__config__, "CONFIG", None)
+NUMPY_HAS_BLAS = not _BUILD or bool(_BUILD["Build Dependencies"]["blas"].get("found"))
+
+
+def large_product(a: Floats, b: Floats) -> Floats:
+    """a @ b for matrices, on as many threads as BLAS likes."""
+    if NUMPY_HAS_BLAS or not (a.size and b.size):
+        return a @ b
+    from scipy.linalg.blas import dgemm, sgemm
+
+    # BLAS reads by columns, so it finds b'a' in arrays that are laid out by rows, without a copy.
+    (first, flip_first), (second, flip_second) = (
+        (m, True) if m.strides[0] < m.strides[1] else (m.T, False) for m in (b, a)
+    )
+    multiply = sgemm if np.result_type(a, b) == np.float32 else dgemm
+    return multiply(1.0, first, second, trans_a=flip_first, trans_b=flip_second).T
+
+
 def product(a: Floats, b: Floats) -> Floats:
     """a @ b for matrices, in pieces that BLAS runs on the calling thread."""
     (rows, inner), columns = a.shape, b.shape[1]
+    if not NUMPY_HAS_BLAS:
+        return large_product(a, b)
     if rows * inner * columns <= SERIAL_PRODUCT:
         return a @ b
     slab = SERIAL_PRODUCT // (inner * columns)

@@ -37,6 +37,8 @@ class Search:
     settings: Settings
     range: Range
     linear: bool
+    thorough: bool = True
+    """False for a search that is one of many, and whose small misses do not matter."""
     scores: dict[float, Score] = field(default_factory=dict)
     rough: set[float] = field(default_factory=set)
     """Bandwidths whose scores are only good for finding where to look."""
@@ -49,7 +51,7 @@ class Search:
     @property
     def tolerance(self) -> float:
         """What the search may miss the true minimum by, less a margin."""
-        return 0.6 * max(0.5, self.size / 4000)
+        return (0.6 if self.thorough else 1.2) * max(0.5, self.size / 4000)
 
     @property
     def best(self) -> Score:
@@ -129,7 +131,7 @@ class Search:
 
     def refine(self, task: Task) -> None:
         """Look closer wherever the curve could still dip below the best by more than the tolerance."""
-        if self.settings.adaptive and self.size <= EXHAUSTIVE_ROWS:
+        if self.settings.adaptive and self.size <= EXHAUSTIVE_ROWS and self.thorough:
             every = self.rounded(np.arange(self.range.low, self.range.high + 1))
             self._try([b for b in every if b in self.rough or b not in self.scores], None, task)
             return
@@ -193,7 +195,7 @@ class Search:
         if not self.windows.adaptive:
             return 0.05
         # The radii grow in random steps. Outliers magnify that, so allow more where scores are cheap.
-        allowance = 10.0 if self.size * bandwidth < CHEAP_PAIRS else 3.2
+        allowance = 10.0 if self.thorough and self.size * bandwidth < CHEAP_PAIRS else 3.2
         return (allowance if self.linear else 1.5) / math.sqrt(bandwidth * self.windows.kernel.width)
 
     def _golden(self, task: Task) -> None:

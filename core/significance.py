@@ -12,6 +12,8 @@ from .task import Task
 
 METHODS = ("map-wide", "da-silva-fotheringham", "uncorrected")
 DRAWS = 199
+CHEAP_ROWS = 10_000
+"""Smaller samples get up to five times the draws, for a steadier critical value."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ def significance(fit: Fit, task: Task, *, method: str = METHODS[0], alpha: float
     if method == "map-wide":
         # A searched bandwidth has already favored chance patterns, so the level is halved.
         level = alpha / 2 if fit.range else alpha
-        rounds = math.ceil(2 / level / (DRAWS + 1))
+        rounds = max(math.ceil(2 / level / (DRAWS + 1)), min(5, CHEAP_ROWS // len(fit.frame)))
         maxima = np.vstack(
             [fit.model.null_maxima(DRAWS, fit.settings.seed + i, task.step(i, rounds)) for i in range(rounds)]
         )

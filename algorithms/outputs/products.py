@@ -2,6 +2,8 @@
 
 from dataclasses import asdict, dataclass
 
+from qgis.core import QgsApplication, QgsProcessing, QgsProcessingOutputLayerDefinition
+
 from ...core.distance_table import NEEDS_DISTANCES
 from ...core.learning.fit import Learned
 from ...core.learning.learners import Learning
@@ -36,6 +38,11 @@ class Products:
         predicts = run.given("PREDICTION_INPUT")
         if study.sample.pairs and (predicts or run.given("RASTERS") or run.given("MODEL")):
             raise GwrError(NEEDS_DISTANCES)
+        if predicts and not run.given("PREDICTION_OUTPUT") and QgsApplication.platform() == "desktop":
+            # The dialog skips this output by default, but whoever picks places wants to see the result.
+            run.parameters["PREDICTION_OUTPUT"] = QgsProcessingOutputLayerDefinition(
+                QgsProcessing.TEMPORARY_OUTPUT, run.context.project()
+            )
         if predicts != run.given("PREDICTION_OUTPUT"):
             raise GwrError(
                 Message(

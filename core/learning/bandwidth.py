@@ -28,8 +28,8 @@ class Trial:
 def search_bandwidth(frame: Frame, settings: Settings, learning: Learning, task: Task) -> tuple[list[Trial], Range]:
     """Doubles the bandwidth until the error has risen twice, then looks on each side of the best."""
     bounds, y = _range(frame, settings), frame.sample.y
-    anchors = typical_rows(len(frame), min(TEST_GROUPS, len(frame)))
-    size = max(min(learning.group_size or TEST_GROUP_SIZE, TEST_GROUP_SIZE, len(frame) // len(anchors)), 1)
+    size = max(min(learning.group_size or TEST_GROUP_SIZE, TEST_GROUP_SIZE, len(frame) // 20), 1)
+    anchors = typical_rows(len(frame), min(TEST_GROUPS * TEST_GROUP_SIZE // max(size, 2), len(frame) // size))
     members = [np.unique(rows) for rows in frame.windows.neighborhood.nearest(size, anchors)[1]]
     ladder = np.geomspace(bounds.low, bounds.high, math.ceil(math.log2(bounds.high / bounds.low)) + 1)
     errors: dict[float, float] = {}

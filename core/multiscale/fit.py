@@ -182,7 +182,7 @@ class _State:
         x, y, prior = (root * model.x[term, :, 0])[None], root * residual[:, 0], model.prior[[term]]
         problem = Problem(self.frame.windows, Family(), x, np.zeros((0, rows)), y, np.zeros(rows), prior, np.zeros(0))
         scorer = Scorer(problem, (y - prior * x[0]) ** 2, part_of=(self.family, others))
-        return Search(scorer, problem.windows, self.settings, bounds, self.family.linear)
+        return Search(scorer, problem.windows, self.settings, bounds, self.family.linear, thorough=False)
 
     def _exact(self, task: Task) -> list[Step]:
         def afresh(bandwidth: float, values: Floats) -> Floats:

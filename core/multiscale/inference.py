@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import lu_factor, lu_solve
 
 from ..arrays import Floats, Indices
-from ..linalg import product
+from ..linalg import NUMPY_HAS_BLAS, large_product, product
 from ..neighborhoods import halving_bounds
 from ..ranges import typical_rows
 from ..task import Task
@@ -82,14 +83,19 @@ def _solve(model: Additive, sketches: list[Sketch], task: Task) -> Floats:
         smoother = sketch.weights.toarray()
         smoother *= x / np.maximum(model.information(term, sketch), model.least)
         smoother *= (model.weight * x).T
-        gains[term] = np.linalg.solve((1 + RIDGE) * np.eye(rows) - smoother, smoother)
+        gains[term] = _divide((1 + RIDGE) * np.eye(rows) - smoother, smoother)
         task.report(0.6 * (term + 1) / len(sketches))
     gains[-1] = model.fixed @ model.regression / RIDGE
-    residual = np.linalg.solve(np.eye(rows) + gains.sum(0), np.diag(model.weight[:, 0] ** -0.5))
+    residual = _divide(np.eye(rows) + gains.sum(0), np.diag(model.weight[:, 0] ** -0.5))
     for term, gain in enumerate(gains):
         task.report(0.7 + 0.3 * term / len(gains))
-        gain[:] = residual + (gain @ residual if gain.any() else 0.0)
+        gain[:] = residual + (large_product(gain, residual) if gain.any() else 0.0)
     return gains
+
+
+def _divide(matrix: Floats, right: Floats) -> Floats:
+    """NumPy's solver lets the interface run meanwhile, so SciPy's is only for a NumPy without BLAS."""
+    return np.linalg.solve(matrix, right) if NUMPY_HAS_BLAS else lu_solve(lu_factor(matrix), right)
 
 
 def spot_check(model: Additive, sketches: list[Sketch], units: Floats, task: Task) -> Iterator[tuple[int, int, float]]:

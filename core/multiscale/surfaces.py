@@ -102,7 +102,7 @@ class MultiscaleSurfaces:
         mix = np.random.default_rng(seed).standard_normal((partials.shape[2], draws)).astype(partials.dtype)
         intercept, maxima = np.zeros((len(self.frame), draws)), np.zeros((draws, len(units)))
         errors = np.sqrt(self.variances)
-        for each in self._smooth(partials @ mix, None, None, task):
+        for each in self._smooth(np.array([product(each, mix) for each in partials]), None, None, task):
             j, noise = each.term, each.columns[:, 1:]
             intercept += units[0, j] * noise
             if each.found:

@@ -93,7 +93,9 @@ def test_slopes_ignore_offsets_and_follow_units(seed):
 
 
 @pytest.mark.parametrize("shape", [(70, 900, 21), (5, 30_000, 40), (64, 500, 600), (100_000, 3, 3), (4, 0, 4)])
-def test_product_in_pieces_is_the_product(shape):
+@pytest.mark.parametrize("has_blas", [True, False])
+def test_product_in_pieces_is_the_product(shape, has_blas, monkeypatch):
+    monkeypatch.setattr(linalg, "NUMPY_HAS_BLAS", has_blas)
     random = np.random.default_rng(0)
     a, b = random.normal(size=shape[:2]), random.normal(size=shape[:0:-1]).T
     assert_allclose(linalg.product(a, b), a @ b, atol=1e-9)

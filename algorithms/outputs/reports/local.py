@@ -124,25 +124,22 @@ def _findings(study: Study, analysis: Analysis) -> Iterator[str]:
 
 def _effects(analysis: Analysis) -> Iterator[str]:
     """Terms are grouped by what can be said of them, to keep to a few sentences."""
-    fit, signs = analysis.fit, analysis.significance.signs[:, 1:]
-    up, down, names = (signs > 0).mean(0), (signs < 0).mean(0), np.array(fit.names[1:], object)
-    for chosen, shares, sentence in (
-        ((up > 0) & (down == 0), up, tr("Significantly positive, at this share of the features: {fields}.")),
-        ((down > 0) & (up == 0), down, tr("Significantly negative, at this share of the features: {fields}.")),
-        (
-            (up > 0) & (down > 0),
-            up + down,
-            tr("Significantly positive in some places and negative in others: {fields}."),
-        ),
+    positive: list[str] = []
+    negative: list[str] = []
+    nowhere = []
+    for term, signs in zip(analysis.fit.frame.terms.items[1:], analysis.significance.signs.T[1:], strict=True):
+        for listed, share in ((positive, (signs > 0).mean()), (negative, (signs < 0).mean())):
+            if share:
+                listed.append(f"{term.name} ({tr('global') if term.is_global else _percent(share)})")
+        if not signs.any():
+            nowhere.append(term.name)
+    for listed, sentence in (
+        (positive, tr("Significantly positive, at this share of the features: {fields}.")),
+        (negative, tr("Significantly negative, at this share of the features: {fields}.")),
+        (nowhere, tr("Significant nowhere: {fields}.")),
     ):
-        if chosen.any():
-            yield sentence.format(
-                fields=", ".join(
-                    f"{name} ({_percent(share)})" for name, share in zip(names[chosen], shares[chosen], strict=True)
-                )
-            )
-    if len(nowhere := names[up + down == 0]):
-        yield tr("Significant nowhere: {fields}.").format(fields=", ".join(nowhere))
+        if listed:
+            yield sentence.format(fields=", ".join(listed))
 
 
 def _percent(share: float) -> str:
@@ -167,11 +164,11 @@ def _significance_note(analysis: Analysis) -> str:
     found = analysis.significance
     return {
         "map-wide": tr(
-            "Significance is map-wide: a term with no effect is marked anywhere on about {alpha:.1%} of maps."
+            "Significance is map-wide: a term with no effect is marked anywhere on about {percent:g}% of maps."
         ),
-        "da-silva-fotheringham": tr("Significance is at {alpha:.1%}, with da Silva and Fotheringham's correction."),
-        "uncorrected": tr("Significance is at {alpha:.1%} in each place, with no correction for the many tests."),
-    }[found.method].format(alpha=found.alpha)
+        "da-silva-fotheringham": tr("Significance is at {percent:g}%, with da Silva and Fotheringham's correction."),
+        "uncorrected": tr("Significance is at {percent:g}% in each place, with no correction for the many tests."),
+    }[found.method].format(percent=100 * found.alpha)
 
 
 def _local_rows(analysis: Analysis) -> Iterator[Row]:

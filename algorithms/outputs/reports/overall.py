@@ -59,7 +59,7 @@ def _findings(study: Study, fit: Fit, found: Assumptions, alpha: float) -> Itera
     )
     yield share.format(share=fit.summary.explained)
     if significant := [name for name, p in zip(fit.names[1:], found.p_values[1:], strict=True) if p < alpha]:
-        yield tr("Significant at {alpha:.1%}: {fields}.").format(alpha=alpha, fields=", ".join(significant))
+        yield tr("Significant at {percent:g}%: {fields}.").format(percent=100 * alpha, fields=", ".join(significant))
     yield from map(say, fit.notes)
     if found.moran.clustered(alpha):
         yield tr(

@@ -1,0 +1,92 @@
+"""The peers, each on both cores and in its fastest set-up. Start-up and compilation are not timed."""
+
+import importlib.util
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from .data import save_csv
+from .measure import timed
+
+CORES = os.cpu_count()
+
+
+def fastgwr(coords, X, y, *, multiscale=False):
+    """Seconds by its own clock, and its AICc."""
+    script = Path(importlib.util.find_spec("fastgwr").origin).with_name("fastgwr_mpi.py")
+    variables = {"OPENBLAS_NUM_THREADS": "1", "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+    with tempfile.TemporaryDirectory() as folder:
+        save_csv(f"{folder}/in.csv", coords, X, y)
+        command = [
+            "mpiexec",
+            "-np",
+            str(CORES),
+            sys.executable,
+            script,
+            "-data",
+            "in.csv",
+            "-a",
+            "-c",
+            *["-mgwr"] * multiscale,
+        ]
+        printed = subprocess.run(
+            command, cwd=folder, env=os.environ | variables, capture_output=True, text=True, check=True
+        ).stdout
+    return float(re.search(r"Elapsed: (\S+)", printed)[1]), float(re.findall(r"AICc: (\S+)", printed)[-1])
+
+
+def mgwr(coords, X, y, family="gaussian"):
+    from mgwr.gwr import GWR
+    from mgwr.sel_bw import Sel_BW
+    from spglm import family as families
+
+    options = {"family": getattr(families, family.title())(), "n_jobs": CORES}
+
+    def fit(rows):
+        given = coords[rows], y[rows, None], X[rows]
+        results = GWR(*given, Sel_BW(*given, **options).search(), **options).fit()
+        return results.bse, results.aicc
+
+    with warnings.catch_warnings(action="ignore"):
+        fit(slice(200))  # starts its workers, and lets numba compile
+        seconds, (_, aicc) = timed(fit, slice(None))
+    return seconds, aicc
+
+
+def gwlearn(train, test, bandwidth, *, binary=False, seed=0):
+    """Seconds, each training row's own prediction, and those at the test rows."""
+    import geopandas
+    import pandas
+    from gwlearn import ensemble
+
+    def frames(coords, X):
+        return {"X": pandas.DataFrame(X).add_prefix("x"), "geometry": geopandas.GeoSeries.from_xy(*coords.T)}
+
+    def fit(rows):
+        kind = ensemble.GWRandomForestClassifier if binary else ensemble.GWRandomForestRegressor
+        extra = {"min_proportion": 0} if binary else {}
+        model = kind(
+            bandwidth=bandwidth,
+            n_jobs=CORES,
+            keep_models=True,
+            fit_global_model=False,
+            coplanar="jitter",
+            random_state=seed,
+            **extra,
+        )
+        model.fit(
+            y=pandas.Series(train[2][rows] > 0 if binary else train[2][rows]), **frames(train[0][rows], train[1][rows])
+        )
+        if binary:
+            return model.proba_[True], model.predict_proba(**frames(*test[:2]))[True]
+        return model.pred_, model.predict(**frames(*test[:2]))
+
+    os.environ["PYTHONWARNINGS"] = "ignore"  # for its workers
+    seconds, found = timed(fit, slice(None))
+    return seconds, *(np.asarray(values, float) for values in found)

@@ -1,0 +1,56 @@
+"""How time and memory in `core` grow with the job."""
+
+import itertools
+
+from gwr_toolbox.core import fit_gwr, fit_learner, fit_mgwr, predict
+from gwr_toolbox.core.kernels import KERNELS
+
+from .data import generated
+from .measure import alone, median_time, row, table, timed, times
+
+
+def fitted(model, n, data, options):
+    seconds, fit = timed(model, *generated(n, **data), **options)
+    return seconds, round(fit.bandwidth)
+
+
+def sizes(_):
+    table("Work", "Rows", "Bandwidth", "Seconds", "Peak GB")
+    cases = [
+        *(("continuous", fit_gwr, n, {}, {}) for n in (200, 10_000, 100_000, 1_000_000)),
+        *(("continuous, finer pattern", fit_gwr, n, {"waves": (n / 10_000) ** 0.5}, {}) for n in (100_000, 1_000_000)),
+        ("continuous, clustered", fit_gwr, 100_000, {"clustered": True}, {}),
+        ("continuous, no local variation", fit_gwr, 100_000, {"strength": 0}, {}),
+        ("continuous, faint variation", fit_gwr, 100_000, {"strength": 0.02}, {}),
+        *(("continuous, 20 fields", fit_gwr, n, {"fields": 20, "waves": 3}, {}) for n in (10_000, 100_000)),
+        ("binary", fit_gwr, 100_000, {"family": "binomial", "waves": 3}, {"family": "binomial"}),
+        ("overdispersed counts", fit_gwr, 100_000, {"family": "overdispersed", "waves": 3}, {"family": "poisson"}),
+        ("multiscale", fit_mgwr, 50_000, {"waves": 3}, {}),
+        ("random forests", fit_learner, 50_000, {"waves": 3}, {}),
+    ]
+    for name, model, n, data, options in cases:
+        (seconds, bandwidth), peak = alone(fitted, model, n, data, options)
+        row(name, n, bandwidth, seconds, peak)
+
+
+def kernels(_):
+    """10,000 rows: seconds, and the ratio to adaptive bisquare on the same data."""
+    columns = list(itertools.product((False, True), (True, False)))
+    table("Kernel", "Even, neighbors", "Even, distance", "Clustered, neighbors", "Clustered, distance")
+    usual = {}
+    for kernel in KERNELS:
+        cells = []
+        for clustered, adaptive in columns:
+            seconds, _ = timed(
+                fit_gwr, *generated(10_000, clustered=clustered, seed=4), kernel=kernel, adaptive=adaptive
+            )
+            cells.append(f"{seconds:.2f} ({times(seconds / usual.setdefault(clustered, seconds))})")
+        row(kernel, *cells)
+
+
+def prediction(_):
+    table("Model", "Fitted row (µs)", "Predicted place (µs)")
+    for family in ("gaussian", "binomial", "poisson"):
+        rows, (places, X, _) = generated(50_000, family=family), generated(50_000, seed=1)
+        fitting, fit = median_time(fit_gwr, *rows, family=family, bandwidth=200)
+        row(family, fitting * 20, median_time(predict, fit, places, X)[0] * 20)
