@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from qgis.core import (
@@ -37,12 +38,9 @@ class Run:
     """Work on layers and the project, which only the main thread may do."""
 
     def __post_init__(self) -> None:
+        # Not a method: a reference cycle would leave QGIS's objects to be freed on any thread, at any time.
+        self.progress = partial(_progress, self.feedback)
         self.task = Task(self.progress)
-
-    def progress(self, done: float) -> bool:
-        if done * 100 >= self.feedback.progress() + 0.5:
-            self.feedback.setProgress(done * 100)
-        return self.feedback.isCanceled()
 
     def stage(self, text: str, start: float, end: float) -> Task:
         self.feedback.setProgressText(text)
@@ -113,3 +111,9 @@ class Run:
 
     def _read(self, name: str, reader: Callable[..., Any]) -> Any:
         return reader(self.parameters, name, self.context) if self.given(name) else None
+
+
+def _progress(feedback: QgsProcessingFeedback, done: float) -> bool:
+    if done * 100 >= feedback.progress() + 0.5:
+        feedback.setProgress(done * 100)
+    return feedback.isCanceled()

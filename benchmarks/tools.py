@@ -21,7 +21,9 @@ def save_layer(path, coords, X, y):
     names = save_csv(f"{path}.csv", coords, X, y)
     query = f'SELECT CAST(FID AS integer) AS id, y, {", ".join(names)} FROM "{Path(path).name}"'
     source = gdal.OpenEx(
-        f"{path}.csv", open_options=["X_POSSIBLE_NAMES=east", "Y_POSSIBLE_NAMES=north", "AUTODETECT_TYPE=YES"]
+        f"{path}.csv",
+        gdal.OF_VECTOR,
+        open_options=["X_POSSIBLE_NAMES=east", "Y_POSSIBLE_NAMES=north", "AUTODETECT_TYPE=YES"],
     )
     gdal.VectorTranslate(path, source, dstSRS=CRS, reproject=False, SQLStatement=query, layerName="rows")
     return {"INPUT": path, "DEPENDENT": "y", "EXPLANATORY": names}

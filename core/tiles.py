@@ -71,13 +71,20 @@ class Tile:
     def outside(self, columns: Columns, values: Floats) -> Mask:
         """Where `values`, (places, columns), lie beyond those of all rows in the place's window."""
         inside, known = self.inside(self.reach.kernel.width), columns(self.near())
-        shared = np.hstack([known[:, inside.all(0)], *([self.fold.extremes(columns)] if self.fold else [])])
-        below, above = values < shared.min(1, initial=np.inf), values > shared.max(1, initial=-np.inf)
-        # The rows that all the windows share settle most cases, so only the rest are looked at.
-        for doubts, covers in ((below, np.less_equal), (above, np.greater_equal)):
-            place, column = np.nonzero(doubts)
-            doubts[place, column] = ~(covers(known[column], values[place, column, None]) & inside[place]).any(1)
-        return below | above
+        # Turned upside down, a value below the range is one above it.
+        known, values = np.vstack([known, -known]), np.hstack([values, -values])
+        above = np.ones(values.shape, bool)
+        if known.size:
+            # Nearly every window has a row near the tile's top, which settles the values below that.
+            top = np.sort(known, axis=1)[:, -1 - known.shape[1] // 40]
+            reached = product(inside.astype(np.float32), (known.T >= top).astype(np.float32)) > 0
+            above = (values > top) | ~reached
+        if self.fold:
+            low, high = self.fold.extremes(columns).T
+            above &= values > np.append(high, -low)
+        place, column = np.nonzero(above)
+        above[place, column] = ~((known[column] >= values[place, column, None]) & inside[place]).any(1)
+        return np.logical_or(*np.hsplit(above, 2))
 
     def sums(self, columns: Columns, power: int = 1) -> Floats:
         """Σ weight^power · column over each window: (bandwidths, places, columns)."""

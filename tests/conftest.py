@@ -1,6 +1,7 @@
 """Makes the checkout importable as gwr_toolbox, whatever its folder is called, here and in subprocesses."""
 
 import atexit
+import gc
 import os
 import shutil
 import sys
@@ -25,3 +26,4 @@ def plugin(qgis_processing):
     loaded.initGui()
     yield loaded
     loaded.unload()
+    gc.collect()  # QGIS objects must be freed before QGIS exits
