@@ -6,12 +6,10 @@ from qgis.PyQt.QtCore import QCoreApplication
 
 from ..core.messages import Message
 
-CONTEXT = "GwrToolbox"
-
 
 def tr(text: str) -> str:
     # PyQt takes a str to be ASCII here, but passes bytes on as the UTF-8 that Qt expects.
-    return QCoreApplication.translate(CONTEXT, text.encode())
+    return QCoreApplication.translate("", text.encode())
 
 
 def say(message: Message) -> str:

@@ -3,7 +3,9 @@
 import itertools
 
 from gwr_toolbox.core import fit_gwr, fit_learner, fit_mgwr, predict
+from gwr_toolbox.core.diagnostics import describe_windows
 from gwr_toolbox.core.kernels import KERNELS
+from gwr_toolbox.core.task import Task
 
 from .data import generated
 from .measure import alone, median_time, row, table, timed, times
@@ -49,8 +51,10 @@ def kernels(_):
 
 
 def prediction(_):
-    table("Model", "Fitted row (µs)", "Predicted place (µs)")
+    """50,000 rows and places, 200 neighbors. A prediction includes its flags."""
+    table("Model", "Fitted row (µs)", "Fitted row with its window's fields (µs)", "Predicted place (µs)")
     for family in ("gaussian", "binomial", "poisson"):
         rows, (places, X, _) = generated(50_000, family=family), generated(50_000, seed=1)
         fitting, fit = median_time(fit_gwr, *rows, family=family, bandwidth=200)
-        row(family, fitting * 20, median_time(predict, fit, places, X)[0] * 20)
+        described = fitting + median_time(describe_windows, fit, Task())[0]
+        row(family, fitting * 20, described * 20, median_time(predict, fit, places, X)[0] * 20)

@@ -59,7 +59,9 @@ class Written:
 def status_column(flags: Flags, rows: int) -> Column:
     text = np.full(rows, "", object)
     for reason, marked in flags:
-        text[marked] += f"; {say(reason)}"
+        words = say(reason)
+        # A reason may start with a field's name, which a spreadsheet must not take for a formula.
+        text[marked] += f"; '{words}" if words.startswith(("=", "+", "-", "@")) else f"; {words}"
     return Column("STATUS", np.array([each[2:] or "ok" for each in text], object))
 
 

@@ -92,7 +92,8 @@ def test_the_versions_agree():
 
 def test_loading_the_plugin_imports_nothing_heavy_and_core_needs_no_qgis():
     loaded = "import sys; print(*{name.split('.')[0] for name in sys.modules})"
-    start = "from qgis.core import QgsApplication as A; a = A([], False); import gwr_toolbox; gwr_toolbox.classFactory(None).initGui()"
+    start = "import gwr_toolbox, qgis.core; app = qgis.core.QgsApplication([], False)"
+    start += "; gwr_toolbox.classFactory(None).initGui()"
     assert not {"scipy", "matplotlib", "sklearn"} & set(
         shell(sys.executable, "-c", f"{start}; {loaded}; import os; sys.stdout.flush(); os._exit(0)").split()
     )
