@@ -13,6 +13,7 @@ from qgis.core import (
     QgsProcessingFeatureSource,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
+    QgsProcessingOutputLayerDefinition,
     QgsProperty,
     QgsVectorLayer,
 )
@@ -64,6 +65,8 @@ class Run:
         if definition is None:
             return False
         value = self.parameters.get(name)
+        if isinstance(value, QgsProcessingOutputLayerDefinition):  # batch mode wraps a blank output too
+            value = value.sink
         if isinstance(value, QgsProperty):
             value = value.value(self.context.expressionContext())[0]
         if value is None or value == NULL:

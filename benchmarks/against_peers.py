@@ -11,6 +11,8 @@ from .data import generated, sales
 from .measure import median_time, row, table, timed, times
 from .tools import command_line, save_layer
 
+PATIENCE = 32
+
 
 def continuous(folder):
     table("Rows", "Ours (s)", "FastGWR (s)", "mgwr (s)", "Against the faster", "AICc, ours less the better")
@@ -28,8 +30,8 @@ def continuous(folder):
 
 def generalized(_):
     table("Model", "Rows", "Ours (s)", "mgwr (s)", "Ratio")
-    for n in (2000, 10_000):
-        for kind in ("binomial", "poisson", "overdispersed"):
+    for n, kinds in ((2000, ("binomial", "poisson", "overdispersed")), (10_000, ("binomial", "poisson"))):
+        for kind in kinds:
             rows, family = generated(n, family=kind, seed=1), kind.replace("overdispersed", "poisson")
             ours, theirs = median_time(fit_gwr, *rows, family=family)[0], peers.mgwr(*rows, family)[0]
             row(kind, n, ours, theirs, times(theirs / ours))
@@ -39,13 +41,16 @@ def multiscale(folder):
     table("Rows", "Ours (s)", "FastGWR (s)", "Ratio", "AICc, ours less theirs")
     for n in (1000, 2000, 5000):
         coords, X, y = sales(folder, n)
-        ours, fit = median_time(fit_mgwr, coords, X, (y - y.mean()) / y.std())  # FastGWR standardizes y
-        theirs, aicc = peers.fastgwr(coords, X, y, multiscale=True)
-        row(n, ours, theirs, times(theirs / ours), f"{fit.aicc - aicc:+.1f}")
+        ours, fit = timed(fit_mgwr, coords, X, (y - y.mean()) / y.std())  # FastGWR standardizes y
+        theirs, aicc = peers.fastgwr(coords, X, y, multiscale=True, patience=PATIENCE * ours)
+        if aicc is None:
+            row(n, ours, f"stopped at {theirs:.0f}", f"over {PATIENCE}×", "")
+        else:
+            row(n, ours, theirs, times(theirs / ours), f"{fit.aicc - aicc:+.1f}")
 
 
 def learning(folder):
-    """1,000 training rows, 500 test rows, 100 neighbors, 100 trees."""
+    """600 training rows, 500 test rows, 100 neighbors, 100 trees."""
 
     def ours(train, test, binary, **options):
         fit = fit_learner(*train, bandwidth=100, family="binomial" if binary else "gaussian", **options)
@@ -71,7 +76,7 @@ def learning(folder):
     )
     for name, rows in sets.items():
         order, binary = np.random.default_rng(0).permutation(len(rows[2])), name == "binary"
-        train, test = ([values[part] for values in rows] for part in (order[:1000], order[1000:1500]))
+        train, test = ([values[part] for values in rows] for part in (order[:600], order[600:1100]))
         seconds, (own, new) = timed(ours, train, test, binary)
         theirs, their_own, their_new = peers.gwlearn(train, test, 100, binary=binary)
         single = [ours(train, test, binary, group_size=1, seed=seed)[0] for seed in (0, 1)]

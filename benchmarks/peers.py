@@ -17,8 +17,8 @@ from .measure import timed
 CORES = os.cpu_count()
 
 
-def fastgwr(coords, X, y, *, multiscale=False):
-    """Seconds by its own clock, and its AICc."""
+def fastgwr(coords, X, y, *, multiscale=False, patience=None):
+    """Seconds by its own clock, and its AICc; `patience` and None if it takes longer than that."""
     script = Path(importlib.util.find_spec("fastgwr").origin).with_name("fastgwr_mpi.py")
     variables = {"OPENBLAS_NUM_THREADS": "1", "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
     with tempfile.TemporaryDirectory() as folder:
@@ -35,9 +35,13 @@ def fastgwr(coords, X, y, *, multiscale=False):
             "-c",
             *["-mgwr"] * multiscale,
         ]
-        printed = subprocess.run(
-            command, cwd=folder, env=os.environ | variables, capture_output=True, text=True, check=True
-        ).stdout
+        process = subprocess.Popen(command, cwd=folder, env=os.environ | variables, stdout=subprocess.PIPE, text=True)
+        try:
+            printed, _ = process.communicate(timeout=patience)
+        except subprocess.TimeoutExpired:
+            process.terminate()
+            process.communicate()
+            return patience, None
     return float(re.search(r"Elapsed: (\S+)", printed)[1]), float(re.findall(r"AICc: (\S+)", printed)[-1])
 
 

@@ -62,12 +62,12 @@ def in_qgis(tool, **parameters):
 def every_tool(_):
     """Seconds, with each tool's layer and report."""
     table(
-        "Tool", "200 rows, `processing.run`", "200, `qgis_process`", "5,000, `processing.run`", "5,000, `qgis_process`"
+        "Tool", "200 rows, `processing.run`", "200, `qgis_process`", "2,500, `processing.run`", "2,500, `qgis_process`"
     )
     with tempfile.TemporaryDirectory() as folder:
         output = {"OUTPUT": f"{folder}/out.gpkg"}
         layers = {
-            n: save_layer(f"{folder}/{n}.gpkg", *generated(n, clustered=True, waves=2)) | output for n in (200, 5000)
+            n: save_layer(f"{folder}/{n}.gpkg", *generated(n, clustered=True, waves=2)) | output for n in (200, 2500)
         }
         for n, parameters in layers.items():
             in_qgis("gwr", **parameters, MODEL=f"{folder}/{n}.gwr")
@@ -102,12 +102,6 @@ def large_jobs(_):
             MODEL=f"{folder}/m.gwr",
             PREDICTORS=predictors,
             OUTPUT=f"{folder}/p.tif",
-        )
-        job(
-            "a million rows, defaults",
-            "gwr",
-            **save_layer(f"{folder}/1m.gpkg", *generated(1_000_000, waves=10)),
-            **output,
         )
 
         rows = save_layer(f"{folder}/20k.gpkg", *generated(20_000, waves=10)) | {"ID_FIELD": "id"}

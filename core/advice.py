@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from .checks import sample_warnings
+from .distance_table import DistanceTable
+from .frame import Frame
 from .messages import Message
 from .ranges import Range
 from .results import ISOLATED, PENALIZED, Estimates, Fit
@@ -28,9 +30,18 @@ def fit_warnings(fit: Fit, estimates: Estimates) -> Iterator[Message]:
         yield from fit.range.notes
     if fit.kind != "global" and is_global_enough(fit):
         yield _global_is_enough(fit)
-    elif fit.range and fit.kind == "gwr":
-        yield from limit_warnings(
-            fit.bandwidth, fit.range, frame.sample.pairs is not None and not fit.settings.max_bandwidth
+    elif fit.range and fit.kind == "gwr" and not table_binds(frame, fit.bandwidth):
+        yield from limit_warnings(fit.bandwidth, fit.range)
+    yield from table_warnings(frame, max(filter(np.isfinite, fit.bandwidths), default=0.0))
+    if fit.separating:
+        yield Message(
+            "{fields} separates the outcomes, as a level without events does, so its coefficient has no finite "
+            "estimate and is drawn toward zero. Merge rare levels, or leave it out.",
+            fields=list(fit.separating),
+        )
+    if lone := [term.name for term in frame.terms.items if term.level is not None and term.center * rows < 1.5]:
+        yield Message(
+            "Only one feature has {fields}, so that coefficient is just its residual. Merge rare levels.", fields=lone
         )
     marks = [found for found in (estimates.dropped, estimates.weak) if found is not None]
     alone = fit.influence[frame.order] >= FULL_LEVERAGE
@@ -58,7 +69,7 @@ def fit_warnings(fit: Fit, estimates: Estimates) -> Iterator[Message]:
                 "coefficients are drawn toward the global model's to keep them finite; see STATUS.",
                 count=int(flagged.sum()),
             )
-        elif reason is ISOLATED:
+        elif reason is ISOLATED and flagged.sum() > len(lone) and fit.kind != "global":
             yield Message(
                 "{count:,} features have too few neighbors for a fit of their own; see STATUS. Use a number of "
                 "neighbors, or a larger bandwidth.",
@@ -87,16 +98,22 @@ def fit_notes(fit: Fit) -> Iterator[Message]:
         )
 
 
-def limit_warnings(bandwidth: float, searched: Range, table_binds: bool) -> Iterator[Message]:
-    if searched.low == searched.high and not table_binds:
-        return
-    if bandwidth >= searched.high and table_binds:
+def table_binds(frame: Frame, bandwidth: float) -> bool:
+    table = frame.windows.neighborhood
+    return isinstance(table, DistanceTable) and not table.complete and bandwidth >= table.widest(frame.windows.adaptive)
+
+
+def table_warnings(frame: Frame, bandwidth: float) -> Iterator[Message]:
+    if table_binds(frame, bandwidth):
         yield Message(
-            "The best bandwidth, {bandwidth:g}, is as far as the distance table reaches, so a larger one may fit "
-            "better. Build the table with more neighbors or a larger limit.",
+            "A bandwidth of {bandwidth:g} is as far as the distance table reaches, or farther, so the table limits "
+            "the windows. Build it with more neighbors or a larger limit.",
             bandwidth=bandwidth,
         )
-    elif bandwidth >= searched.high:
+
+
+def limit_warnings(bandwidth: float, searched: Range) -> Iterator[Message]:
+    if bandwidth >= searched.high:
         yield Message(
             "The best bandwidth, {bandwidth:g}, is the upper limit of the search: relationships vary only "
             "broadly, or the maximum is too low.",

@@ -11,6 +11,9 @@ from .significance import Significance, significance
 from .task import Task
 from .variation import bandwidth_interval, variation_p_values
 
+NOTABLE_MORAN = 0.05
+"""In a large sample, even a clustering too faint to matter is significant."""
+
 
 @dataclass(frozen=True)
 class Analysis:
@@ -30,7 +33,7 @@ class Analysis:
     @property
     def warnings(self) -> list[Message]:
         found = [*self.fit.warnings, *self.windows.warnings]
-        if self.moran.clustered(self.significance.alpha):
+        if self.moran.clustered(self.significance.alpha) and self.moran.value > NOTABLE_MORAN:
             found.append(
                 Message(
                     "The residuals still cluster in space (Moran's I = {moran:.3f}), so an important variable may "

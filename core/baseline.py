@@ -5,13 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Floats, Indices
+from .arrays import Floats, Indices, Mask
 from .families import Dispersion, Family, NegativeBinomial
 from .frame import Frame
 from .linalg import Factor, dot, product
 from .messages import GwrError, Message
-from .newton import maximize, with_prior
+from .newton import PRIOR, maximize, with_prior
 from .summary import Summary, held_out, summarize
+
+STARVED = 20
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,12 @@ class Baseline:
                 break
             model = Baseline.of(self.frame, NegativeBinomial(alpha))
         return model
+
+    @cached_property
+    def starved(self) -> Mask:
+        """The terms that separate the outcomes: the prior is much of what is known about them."""
+        information = np.append(np.inf, 1 / np.diag(self.inverse)[1:])
+        return (information <= max(STARVED * PRIOR, information.min())) & self.penalized
 
     @cached_property
     def influence(self) -> Floats:

@@ -107,7 +107,7 @@ def _neighborhood_problems(sample: Sample) -> Iterator[Message]:
             yield Message("A distance table cannot be combined with a time field. Clear one of them.")
         if (sample.pairs.costs < 0).any():
             yield Message("Distances must not be negative.")
-        if not (sample.pairs.costs > 0).any():
+        if not ((sample.pairs.costs > 0) & (sample.pairs.origins != sample.pairs.destinations)).any():
             yield Message("The distance table links no two usable features. Check its ids against the ID field.")
     elif not np.ptp(sample.coords, axis=0).any():
         yield Message("All features are in the same place. Check their geometry, or the coordinate fields.")
@@ -165,8 +165,8 @@ def sample_warnings(sample: Sample, site: Indices) -> Iterator[Message]:
     stacks = np.bincount(site)
     if stacks.max() > 1:
         yield Message(
-            "{rows:,} features share their location with others, up to {most:,} on one spot. If these are "
-            "duplicates or failed geocodes, remove them.",
+            "{rows:,} features share their location with others, up to {most:,} on one spot. That is fine for "
+            "real repeats, but remove any duplicates or failed geocodes.",
             rows=int(stacks[stacks > 1].sum()),
             most=int(stacks.max()),
         )

@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_matrix
+from scipy.sparse.csgraph import connected_components
 
-from .arrays import Floats, Indices
+from .arrays import Floats, Indices, Mask
 from .kernels import TIE
 from .messages import GwrError, Message
 from .neighborhoods import block_size
@@ -64,12 +65,22 @@ class DistanceTable:
         self.counts = np.diff(self.bounds)
 
     def widest(self, adaptive: bool) -> float:
-        """What the table reaches from nine in ten of the rows that it connects."""
-        connected = self.counts > 1
+        """What the table reaches from nine in ten of the rows that it cuts short."""
         reached = self.counts if adaptive else self._farthest
-        if (self.counts == self.size).all():
+        if self.complete:
             return float(reached.max()) * (1 if adaptive else 2)
-        return float(np.quantile(reached[connected], 0.1, method="lower")) if connected.any() else 1.0
+        return float(np.quantile(reached[self._cut_short], 0.1, method="lower"))
+
+    @property
+    def complete(self) -> bool:
+        return not self._cut_short.any()
+
+    @cached_property
+    def _cut_short(self) -> Mask:
+        """A row that lists all of its own island is not: no larger table would give it more."""
+        links = csr_matrix((np.ones(len(self.costs), bool), self.destinations, self.bounds), (self.size, self.size))
+        islands = connected_components(links, directed=False)[1]
+        return (self.counts < np.bincount(islands)[islands]) & (self._farthest > 0)
 
     @cached_property
     def _farthest(self) -> Floats:

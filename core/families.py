@@ -59,10 +59,9 @@ class Family:
 
     def null_deviance(self, y: Floats, exposure: Floats, levels: Floats, weights: Floats) -> Floats:
         """Each window's weighted deviance about its own level times the exposure."""
-        # Without an exposure only the distinct values of y matter, and they are few.
-        if np.ptp(exposure) == 0:
-            y, groups = np.unique(y, return_inverse=True)
-            exposure, weights = exposure[:1], product(weights, np.eye(len(y))[groups])
+        # Without an exposure only the distinct values of y matter, and they are often few.
+        if np.ptp(exposure) == 0 and len(values := np.unique(y)) <= 64:
+            y, exposure, weights = values, exposure[:1], product(weights, (y[:, None] == values) * 1.0)
         return (self.deviance(y, levels[:, None] * exposure) * weights).sum(1)
 
     def misfit(self, y: Floats, mean: Floats) -> float:

@@ -16,6 +16,7 @@ from .frame import Frame
 from .linalg import Factor, dot, product
 from .messages import Message
 from .moran import Moran, moran
+from .noise import Noise
 from .results import Estimates, Fit, assemble
 from .sample import Sample
 from .settings import Settings
@@ -44,11 +45,10 @@ class Constant:
             leverage=variances,
             radii=np.full(len(points), np.inf),
             outside=model.frame.outside(design),
-            penalized=np.full(len(points), model.penalized),
         )
 
-    def null_maxima(self, draws: int, seed: int, task: Task) -> Floats:
-        return np.zeros((draws, len(self.baseline.beta)))  # it has no local terms
+    def null_maxima(self, noise: Noise, task: Task) -> Floats:
+        return np.zeros((noise.draws, len(self.baseline.beta)))  # it has no local terms
 
 
 def global_regression(sample: Sample, settings: Settings, task: Task) -> Fit:

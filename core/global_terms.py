@@ -60,12 +60,12 @@ def settle(problem: Problem, bandwidth: float, task: Task) -> Shared:
         shared, moved = Shared(problem, beta), 0.0
         if fixed:
             weight = family.weight(mean)
-            gram = product(left * weight, left.T)
+            gram = product(left * weight, left.T) + np.eye(fixed) * problem.ridge
             factor = Factor.of(gram, ABSORBED * weight.sum())
             inverse = factor.inverse()
-            change = inverse @ (left * family.slope(problem.y, mean)).sum(1)
+            change = inverse @ ((left * family.slope(problem.y, mean)).sum(1) - problem.ridge * problem.gamma)
             sensitivity = product(left.T - spread, inverse).T
-            covariance = product(sensitivity * weight, sensitivity.T)
+            covariance = product(sensitivity * weight, sensitivity.T) + inverse * problem.ridge @ inverse
             moved = 0.0 if family.linear else float(np.abs(change).max())
             problem = problem.moved(change / max(moved, 1.0))
             lost = (np.eye(fixed) - inverse @ gram) * factor.dropped

@@ -34,7 +34,7 @@ def gwr(sample: Sample, settings: Settings, task: Task) -> Fit:
 
 def fit_frame(baseline: Baseline, settings: Settings, task: Task) -> Fit:
     frame, search = baseline.frame, None
-    problem = Problem.of(frame, baseline.family, baseline.beta)
+    problem = Problem.of(baseline)
     if settings.bandwidth is None:
         search, problem = prepare_search(baseline, settings, task.part(0, 0.2))
     # The fit can outdate its search: it may call for the other family, or move the global terms.
@@ -75,7 +75,7 @@ def new_search(baseline: Baseline, problem: Problem, settings: Settings) -> Sear
 
 def prepare_search(baseline: Baseline, settings: Settings, task: Task) -> tuple[Search, Problem]:
     """The search, under the family that a first scan of the counts calls for."""
-    problem = Problem.of(baseline.frame, baseline.family, baseline.beta)
+    problem = Problem.of(baseline)
     if not _weighs_dispersion(settings):
         return new_search(baseline, problem, settings), problem
     # Under overdispersion Poisson's own best bandwidth is so narrow that it hides the dispersion.

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from .arrays import Floats, Indices, Mask
+from .baseline import Baseline
 from .families import Family
 from .folds import Columns
-from .frame import Frame
 from .linalg import Factor, dot, product
-from .newton import maximize, with_prior
+from .newton import PRIOR, maximize, with_prior
 from .tiles import Tile, gather, places_of, spans
 from .windows import Windows
 
@@ -61,13 +61,23 @@ class Problem:
     """The global model's coefficients of x: where windows start, and stay if they cannot tell."""
     gamma: Floats
     """Coefficients of the global terms."""
+    ridge: Floats | float = 0.0
+    """The precision of a prior around zero on each global term."""
 
     @classmethod
-    def of(cls, frame: Frame, family: Family, beta: Floats) -> "Problem":
+    def of(cls, baseline: Baseline) -> "Problem":
+        frame, beta = baseline.frame, baseline.beta
         local, fixed = frame.terms.local, frame.terms.fixed
-        x = frame.design[local] if len(fixed) else frame.design
         return cls(
-            frame.windows, family, x, frame.design[fixed], frame.sample.y, frame.offset, beta[local], beta[fixed]
+            windows=frame.windows,
+            family=baseline.family,
+            x=frame.design[local] if len(fixed) else frame.design,
+            fixed=frame.design[fixed],
+            y=frame.sample.y,
+            exposure_offset=frame.offset,
+            start=beta[local],
+            gamma=beta[fixed],
+            ridge=PRIOR * baseline.starved[fixed],
         )
 
     @cached_property

@@ -18,7 +18,6 @@ PERMUTATIONS = 19_999
 @dataclass(frozen=True)
 class Moran:
     value: float
-    expected: float
     z: float
     p: float
     """Two-sided, under randomization."""
@@ -50,7 +49,7 @@ def moran(frame: Frame, values: Floats, seed: int, task: Task) -> Moran:
     score = (value - expected) / math.sqrt(variance) if variance > 1e-15 else 0.0
     quadrants = np.array(["LL", "LH", "HL", "HH"])[2 * (z > 0) + (lag > 0)]
     local = (z * lag * (n - 1) / n, _local_p(z, lag, np.diff(weights.indptr), seed), quadrants)
-    return Moran(value, expected, score, 2 * float(ndtr(-abs(score))), *map(frame.restore, local))
+    return Moran(value, score, 2 * float(ndtr(-abs(score))), *map(frame.restore, local))
 
 
 def _weights(frame: Frame, task: Task) -> csr_matrix:
@@ -68,11 +67,11 @@ def _weights(frame: Frame, task: Task) -> csr_matrix:
 
 def _local_p(z: Floats, lag: Floats, counts: np.ndarray, seed: int) -> Floats:
     """All rows share one set of permuted lags, shifted and scaled for the value that each leaves out."""
-    n, random = len(z), np.random.default_rng(seed)
+    n, generator = len(z), np.random.default_rng(seed)
     if n > 200:  # then a repeat within one draw hardly ever happens
-        drawn = random.integers(n, size=(PERMUTATIONS, NEIGHBORS))
+        drawn = generator.integers(n, size=(PERMUTATIONS, NEIGHBORS))
     else:
-        drawn = random.random((PERMUTATIONS, n)).argsort(1)[:, :NEIGHBORS]
+        drawn = generator.random((PERMUTATIONS, n)).argsort(1)[:, :NEIGHBORS]
     mean = -z / (n - 1)
     spread = np.sqrt(np.maximum((n - z * z) / (n - 1) - mean**2, 1e-12))
     p = np.ones(n)

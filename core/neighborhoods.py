@@ -95,7 +95,8 @@ class Space:
 
     def blocks(self, reach: Reach, places: Floats | None) -> Iterator[Iterable[Tile]]:
         order = np.arange(self.size) if places is None else spatial_order(places)
-        stacked = reach.adaptive and reach.bandwidths[0] <= self._deepest_stack
+        # A new place on a grid can be equally far from up to eight stacks.
+        stacked = reach.adaptive and reach.bandwidths[0] <= self._deepest_stack * (1 if places is None else 8)
         descent = _Descent(reach, self.points if places is None else places[order], order, stacked)
         for cell in descent.blocks(_Cell(0, len(order), np.arange(self.size), self.points)):
             yield descent.tiles(cell)

@@ -12,6 +12,7 @@ from .messages import Message
 from .settings import Settings
 
 TYPICAL_ROWS = 200
+MAX_PAIRS = 2_000_000
 GOLDEN_NEIGHBORS = (20, 1000)
 
 
@@ -25,8 +26,20 @@ class Range:
 def search_range(frame: Frame, settings: Settings, terms: int) -> Range:
     """The user's limits, with defaults for those left empty. `terms` counts the local terms."""
     widest = frame.windows.neighborhood.widest(settings.adaptive)
-    low, high = min(_floor(frame, terms), widest), widest
-    notes = []
+    # 3p + 2 distinct sites, so that repeats cannot buy a perfect fit; with few sites, a third of them.
+    wanted, sites = max(math.ceil((3 * terms + 2) / frame.windows.kernel.width), 2), int(frame.sites.max()) + 1
+    floor, notes = _floor(frame, min(wanted, max(sites // 3, 2)), frame.sites), []
+    if sites // 3 < wanted:
+        floor = max(floor, _floor(frame, wanted, np.arange(len(frame))))
+        if 2 * sites < len(frame):
+            notes.append(
+                Message(
+                    "The features stand on only {sites} different spots, so each window rests on very few places, and "
+                    "the model may not carry over to others.",
+                    sites=sites,
+                )
+            )
+    low, high = min(floor, widest), widest
     if settings.search == "golden" and None in (settings.min_bandwidth, settings.max_bandwidth):
         first, last = _golden_range(frame)
         if max(first, low) < min(last, high):
@@ -54,17 +67,17 @@ def typical_rows(size: int, count: int = TYPICAL_ROWS) -> Indices:
     return np.unique(np.linspace(0, size - 1, count).astype(int))
 
 
-def _floor(frame: Frame, terms: int) -> float:
-    """Where the typical window holds 3p + 2 distinct sites, so that repeats cannot buy a perfect fit."""
+def _floor(frame: Frame, wanted: int, sites: Indices) -> float:
+    """The bandwidth at which the typical window holds this many of these sites."""
     windows, n = frame.windows, len(frame)
-    wanted = max(math.ceil((3 * terms + 2) / windows.kernel.width), 2)
     # Kernels that fade to zero give the farthest site no weight.
     fades = windows.kernel.inverse is None and windows.kernel.degree != 0
-    rows, count = typical_rows(n), 2 * wanted
+    count = 2 * wanted
     while True:
         count = min(count, n)
+        rows = typical_rows(n, int(np.clip(MAX_PAIRS // count, 5, TYPICAL_ROWS)))
         distances, neighbors = windows.neighborhood.nearest(count, rows)
-        radii = _distance_to_site(distances, frame.sites[neighbors], wanted)
+        radii = _distance_to_site(distances, sites[neighbors], wanted)
         within = (distances <= radii[:, None] * TIE).sum(1) + fades
         found = np.isfinite(radii) & (within <= count)
         if found.mean() > 0.5:

@@ -11,6 +11,7 @@ from .baseline import Baseline
 from .families import Family
 from .frame import Frame
 from .messages import Flags, Message, raised
+from .noise import Noise
 from .ranges import Range
 from .scoring import Score
 from .settings import Settings
@@ -19,7 +20,7 @@ from .task import Task
 
 PENALIZED = Message("penalized: separation or no events nearby")
 EMPTY = Message("no features within the bandwidth")
-ISOLATED = Message("too few neighbors: fitted by itself alone")
+ISOLATED = Message("fitted by itself alone")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +67,7 @@ class Model(Protocol):
     def estimate(self, points: Floats, design: Floats | None, task: Task) -> Estimates:
         """Without a design, (terms, places), only the coefficients mean anything."""
 
-    def null_maxima(self, draws: int, seed: int, task: Task) -> Floats:
+    def null_maxima(self, noise: Noise, task: Task) -> Floats:
         """Each local term's largest |z| over the map, in maps of pure noise: (draws, terms)."""
 
 
@@ -96,6 +97,8 @@ class Fit:
     global_standard_errors: Floats
     frame: Frame
     model: Model
+    separating: tuple[str, ...]
+    """Global terms that have no finite estimate without a prior."""
     term_traces: tuple[float, ...] = ()
     """In a multiscale model, each term's effective number of parameters."""
     trail: tuple[Score, ...] = ()
@@ -184,7 +187,12 @@ def assemble(
     )
     # Deviances compare only at one α, but the global model's likelihood deserves its own.
     rival = baseline.with_own_alpha() if family.alpha else baseline
+    separating = tuple(frame.terms.names[j] for j in np.flatnonzero(baseline.starved & np.isinf(bandwidths)))
     flags = raised([*estimates.flags(frame.terms.names), (ISOLATED, influence >= FULL_LEVERAGE)])
+    flags += [
+        (Message("{field} is penalized: it separates the outcomes", field=name), np.ones(len(frame), bool))
+        for name in separating
+    ]
     return Fit(
         kind=kind,
         settings=settings,
@@ -202,4 +210,5 @@ def assemble(
         global_standard_errors=rival.standard_errors,
         frame=frame,
         model=model,
+        separating=separating,
     )

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri, stdtrit
 
 from .arrays import Floats, Indices
+from .noise import Noise
 from .results import Fit
 from .task import Task
 
@@ -39,9 +40,8 @@ def significance(fit: Fit, task: Task, *, method: str = METHODS[0], alpha: float
         # A searched bandwidth has already favored chance patterns, so the level is halved.
         level = alpha / 2 if fit.range else alpha
         rounds = max(math.ceil(2 / level / (DRAWS + 1)), min(5, CHEAP_ROWS // len(fit.frame)))
-        maxima = np.vstack(
-            [fit.model.null_maxima(DRAWS, fit.settings.seed + i, task.step(i, rounds)) for i in range(rounds)]
-        )
+        noises = (Noise(len(fit.frame), DRAWS, fit.settings.seed + i) for i in range(rounds))
+        maxima = np.vstack([fit.model.null_maxima(noise, task.step(i, rounds)) for i, noise in enumerate(noises)])
         rank = min(math.ceil((1 - level) * (len(maxima) + 1) - 1e-9), len(maxima))
         z = np.sort(maxima, axis=0)[rank - 1]
         # sigma² is estimated, so carry the tail probability over to the t distribution.

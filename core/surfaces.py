@@ -85,9 +85,8 @@ class Surfaces:
             )
         )
 
-    def null_maxima(self, draws: int, seed: int, task: Task) -> Floats:
-        problem, terms, n = self.shared.problem, self.frame.terms, len(self.frame)
-        noise = Noise(n, draws, seed)
+    def null_maxima(self, noise: Noise, task: Task) -> Floats:
+        problem, terms, draws = self.shared.problem, self.frame.terms, noise.draws
         fixed_noise = self._fixed_noise(noise)
         # Wide windows overlap so much that a subset of them shows the same maximum.
         groups = problem.windows.groups(self.bandwidth, NOISE_RESOLUTION)
@@ -96,7 +95,7 @@ class Surfaces:
         def work(batch: list[Tile]) -> Floats:
             solution = problem.solve(batch, rough=True, start=None if groups else self.shared.start)
             found = self._quantities(solution, np.zeros((spans(batch)[-1].stop, len(terms))))
-            known = ~found.unidentified[:, terms.local] & (found.variances[:, terms.local] > 0)
+            known = ~found.unidentified[:, terms.local] & (found.variances[:, terms.local] > 1e-200)
             scales = known / np.sqrt(np.where(known, found.variances[:, terms.local], 1.0))
             through, left = (part[:, terms.local] * scales[..., None] for part in (found.through, found.left))
             maxima = np.zeros((len(terms.local), draws), np.float32)
@@ -139,9 +138,12 @@ class Surfaces:
             columns = self._with_sensitivity
             both = through @ _by_place(columns.cross(solution.sums(columns)))
             left = left - both[..., : len(problem.fixed)]
-            variances += ((2 * both[..., len(problem.fixed) :] + left @ dependence.covariance) * left).sum(2)
+            variances += (left @ dependence.covariance * left).sum(2)
+            overlap = 2 * (both[..., len(problem.fixed) :] * left).sum(2)
+            # A window's working weights are not quite the rows' own, so the parts can seem to cancel.
+            variances += np.where(-overlap < (1 - (1e-12 if problem.family.linear else 1e-2)) * variances, overlap, 0.0)
             unidentified |= np.abs(left @ dependence.lost).max(2) > self._thresholds
-        return _Quantities(values, np.maximum(variances, 1e-300), through, left, unidentified)
+        return _Quantities(values, np.maximum(variances, 1e-200), through, left, unidentified)
 
     def _outside(self, batch: list[Tile], values: Columns, own: Floats) -> np.ndarray:
         terms = self.frame.terms

@@ -1,11 +1,12 @@
 """Cross-validation of a recipe, beside the global model on the same folds."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from .accuracy import accuracy
-from .arrays import Floats, Indices
+from .arrays import Floats, Indices, Mask
 from .checks import sites
 from .frame import own_order
 from .learning.fit import Learned
@@ -53,7 +54,10 @@ def validate(recipe: Recipe, task: Task, *, by: str = FOLDS_BY[0], count: int = 
     bandwidths = []
     for fold in range(count):
         part, test = task.step(fold, count), np.flatnonzero(folds == fold)
-        training, held = _trimmed(recipe, np.flatnonzero(folds != fold)), sample.take(test)
+        # A rare feature of the data may lie wholly in one fold, and the model must then do without it.
+        varies = np.ptp(sample.X[folds != fold], axis=0) > 0
+        reduced = _with_variables(recipe, varies) if varies.any() else recipe
+        training, held = _trimmed(reduced, np.flatnonzero(folds != fold)), reduced.sample.take(test)
         try:
             fit = training.fit(part.part(0, 0.8))
             if isinstance(fit, Learned):
@@ -71,7 +75,14 @@ def validate(recipe: Recipe, task: Task, *, by: str = FOLDS_BY[0], count: int = 
         prediction = predict_rows(fit, held, part.part(0.9, 1))
         predicted[test] = prediction.mean
         bandwidths.append(fit.bandwidth)
-        for reason, rows in prediction.flags:
+        unseen = [
+            (
+                Message("unseen level of {field}", field=sample.variables[j].name),
+                sample.X[test, j] != sample.X[folds != fold, j][0],
+            )
+            for j in np.flatnonzero(~varies)
+        ]
+        for reason, rows in [*prediction.flags, *unseen]:
             flags.setdefault(str(reason), (reason, np.zeros(len(sample), bool)))[1][test] = rows
     scored, warnings = ~np.isnan(predicted), []
     if not scored.any():
@@ -93,6 +104,13 @@ def validate(recipe: Recipe, task: Task, *, by: str = FOLDS_BY[0], count: int = 
         bandwidths=bandwidths,
         flags=list(flags.values()),
         warnings=tuple(warnings),
+    )
+
+
+def _with_variables(recipe: Recipe, kept: Mask) -> Recipe:
+    sample = recipe.sample
+    return replace(
+        recipe, sample=replace(sample, X=sample.X[:, kept], variables=tuple(compress(sample.variables, kept)))
     )
 
 

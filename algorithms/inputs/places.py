@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from qgis.core import Qgis
+
 from ...core.messages import GwrError, Message
 from ...core.sample import Rows, Sample
 from ...core.task import Task
@@ -36,8 +38,13 @@ def read_places(run: Run, parameter: str, sample: Sample, schema: Schema, task: 
             Message("If they have other names, list them under {parameter}.", parameter=run.label("PREDICTION_FIELDS")),
         )
     position = Position.of(run) if parameter == "INPUT" else None
-    if not position and schema.x and find_field(source, schema.x) and find_field(source, schema.y):
+    # In a layer with another CRS, fields of the same names are likely to be in that CRS too.
+    alike = source.wkbType() == Qgis.WkbType.NoGeometry or source.sourceCrs() == locator.crs
+    if not position and schema.x and alike and find_field(source, schema.x) and find_field(source, schema.y):
         position = Position(schema.x, schema.y, locator.crs)
+        run.inform(
+            Message("The places are located by {x} and {y}, as the model's features were.", x=schema.x, y=schema.y)
+        )
     table = read_table(run, source, names, position, task)
     if table.locator.crs.isValid() != locator.crs.isValid():
         run.warn(

@@ -119,13 +119,10 @@ def _raster_file(layer: QgsMapLayer) -> QgsRasterLayer:
 
 def _bands(layer: QgsRasterLayer) -> list[Band]:
     path, dataset = layer.source(), gdal.Open(layer.source())
-    own = (layer.name(), Path(path).stem) if layer.bandCount() == 1 else ()
-    return [
-        Band(
-            path,
-            number,
-            wkt(layer.crs()),
-            tuple(name.casefold() for name in (*own, dataset.GetRasterBand(number).GetDescription())),
-        )
-        for number in range(1, layer.bandCount() + 1)
-    ]
+    own, bands = (layer.name(), Path(path).stem), []
+    for number in range(1, layer.bandCount() + 1):
+        # QGIS's Sample raster values names its fields with a prefix and the band's number.
+        names = [f"{name}{joint}{number}" for name in own for joint in ("", "_")]
+        names += [dataset.GetRasterBand(number).GetDescription(), *(own if layer.bandCount() == 1 else ())]
+        bands.append(Band(path, number, wkt(layer.crs()), tuple(name.casefold() for name in names)))
+    return bands

@@ -25,11 +25,18 @@ class Scale:
     def signed(cls, values: Floats) -> "Scale":
         """Blue below zero and red above, diverging around zero only where the sign changes."""
         low, high = _range(values)
-        if values[np.isfinite(values)].min(initial=0) < 0 < values[np.isfinite(values)].max(initial=0):
+        known = values[np.isfinite(values)]
+        if low <= 0 <= high and low < high:
             step = _rounded(max(-low, high) / 3, max(-low, high))
             colors = tuple(color for color in COLD_TO_HOT if color != COLD_TO_HOT[3])
             return cls(tuple(step * i for i in range(-2, 3)), colors)
-        return cls._even(low, high, POSITIVE if high > 0 else NEGATIVE)
+        scale = cls._even(low, high, POSITIVE if high > 0 else NEGATIVE)
+        # A few values of the other sign get one class, so that the rest keep their detail.
+        if high > 0 > known.min(initial=0):
+            return cls((0.0, *scale.breaks), (COLD_TO_HOT[1], *scale.colors))
+        if low < 0 < known.max(initial=0):
+            return cls((*scale.breaks, 0.0), (*scale.colors, COLD_TO_HOT[-2]))
+        return scale
 
     @classmethod
     def amount(cls, values: Floats) -> "Scale":

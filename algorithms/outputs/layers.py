@@ -183,9 +183,8 @@ def _fields(
     old = distinct([(field.name(), "IN") for field in kept], size, taken)
     fields, renamed = QgsFields(), []
     typed = [QgsField(column.name, _type(column.values)) for column in columns]
-    for field in typed:
-        if size and not field.isNumeric():
-            field.setLength(254)  # a shapefile's most
+    for field, column in zip(typed, columns, strict=True) if size else ():
+        _size_for_shapefile(field, column.values)
     for field, name in zip([*kept, *typed], [*old, *added], strict=True):
         if field.name() != name:
             renamed.append(f"{field.name()} → {name}")
@@ -194,6 +193,16 @@ def _fields(
     if renamed:
         run.inform(Message("Fields renamed, to fit the format or to make way for results: {fields}.", fields=renamed))
     return fields, dict(zip((column.name for column in reversed(columns)), reversed(added), strict=True))
+
+
+def _size_for_shapefile(field: QgsField, values: np.ndarray) -> None:
+    """It stores numbers as text with a fixed point, by default too short for very small or large ones."""
+    if not field.isNumeric():
+        field.setLength(254)
+    elif values.dtype.kind == "f" and len(sizes := np.abs(values[np.isfinite(values) & (values != 0)])):
+        typical, largest = np.log10([np.median(sizes), sizes.max()])
+        field.setPrecision(int(np.clip(14 - typical, 1, 100)))
+        field.setLength(field.precision() + int(max(largest, 0)) + 3)
 
 
 def _write(

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csc_matrix
 from scipy.special import ndtri
 
-from ..advice import limit_warnings
+from ..advice import limit_warnings, table_binds, table_warnings
 from ..arrays import Floats, Indices
 from ..checks import MAX_TERMS, sample_warnings
 from ..diagnostics import LocalFit, unvarying_flag
@@ -136,7 +136,7 @@ def learn(sample: Sample, settings: Settings, learning: Learning, task: Task) ->
     if settings.bandwidth is None:
         trail, bounds = search_bandwidth(frame, settings, learning, task.part(0.05, 0.5))
         bandwidth, task = min(trail, key=lambda trial: trial.error).bandwidth, task.part(0.5, 1)
-        warnings += limit_warnings(bandwidth, bounds, False)
+        warnings += () if table_binds(frame, bandwidth) else limit_warnings(bandwidth, bounds)
     else:
         bandwidth = whole(settings.bandwidth, settings)
     rows = typical_size(frame.windows, bandwidth, task.local())
@@ -173,7 +173,12 @@ def learn(sample: Sample, settings: Settings, learning: Learning, task: Task) ->
         trail=tuple(trail),
         range=bounds,
         notes=(_sharing_note(len(frame), len(anchors)),),
-        warnings=(*sample_warnings(frame.sample, frame.sites), *warnings, *_thin_warning(rare)),
+        warnings=(
+            *sample_warnings(frame.sample, frame.sites),
+            *warnings,
+            *table_warnings(frame, bandwidth),
+            *_thin_warning(rare),
+        ),
         **found,
     )
 

@@ -65,6 +65,7 @@ def mgwr(sample: Sample, settings: Settings, task: Task) -> Fit:
     if math.isnan(fit.summary.dof):
         raise GwrError(Message("These bandwidths fit the data exactly, which tells nothing. Use larger ones."))
     fit = replace(fit, range=searched)
+    converged = converged and state.probed
     warnings += _warnings(fit, given, settled, converged)
     notes = [*fit_notes(fit), *notes, *[Message("Backfitting converged.")] * converged]
     return replace(fit, notes=tuple(notes), warnings=(*fit_warnings(fit, estimates), *warnings))
@@ -86,6 +87,8 @@ class _State:
         self.components = self._components(self.beta[:, None])
         self.bandwidths: list[float] = []
         self.sketches: list[Sketch] = []
+        self.probed = False
+        """Whether the probes that give the standard errors converged."""
 
     def start_from(self, fit: Fit) -> None:
         beta = np.linalg.solve(self.frame.terms.to_original, fit.coefficients[self.frame.order].T)
@@ -126,6 +129,7 @@ class _State:
     def infer(self, task: Task) -> tuple[Fit, Estimates, list[Message]]:
         frame, (model, target) = self.frame, self._working()
         responses = respond(model, self.sketches, self.settings.seed, task.part(0, 0.7))
+        self.probed = responses.converged
         partials = target - self.components.sum(0) + self.components
         partials[0] += self.level
         model = replace(model, prior=model.prior + self.level * (np.arange(len(model.prior)) == 0))
@@ -175,7 +179,9 @@ class _State:
         target = self.components.sum(0) + self.family.slope(self.frame.sample.y, mean)[:, None] / weight
         least = 1e-9 if self.family.linear else PRIOR / (1 + self.family.alpha)
         x, fixed = self.centered[terms.local, :, None], self.centered[terms.fixed].T
-        return Additive(x, fixed, weight, self.beta[terms.local], least), target
+        return Additive(
+            x, fixed, weight, self.beta[terms.local], least, PRIOR * self.baseline.starved[terms.fixed]
+        ), target
 
     def _term_search(self, model: Additive, term: int, residual: Floats, bounds: Range, others: float) -> Search:
         root, rows = np.sqrt(model.weight[:, 0]), len(self.frame)
@@ -222,7 +228,7 @@ def _given(frame: Frame, settings: Settings) -> list[float | None]:
     """One entry per local term, from a list by local term or by variable."""
     terms, listed = frame.terms, list(settings.bandwidths)
     local = [terms.items[j] for j in terms.local]
-    if len(listed) == len(terms.variables) + 1:
+    if len(listed) == len(terms.variables) + 1 != len(local):
         listed = [listed[0 if term.column is None else term.column + 1] for term in local]
     if listed and len(listed) != len(local):
         raise GwrError(

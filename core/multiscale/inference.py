@@ -85,7 +85,7 @@ def _solve(model: Additive, sketches: list[Sketch], task: Task) -> Floats:
         smoother *= (model.weight * x).T
         gains[term] = _divide((1 + RIDGE) * np.eye(rows) - smoother, smoother)
         task.report(0.6 * (term + 1) / len(sketches))
-    gains[-1] = model.fixed @ model.regression / RIDGE
+    gains[-1] = large_product(model.fixed, model.regress(RIDGE))
     residual = _divide(np.eye(rows) + gains.sum(0), np.diag(model.weight[:, 0] ** -0.5))
     for term, gain in enumerate(gains):
         task.report(0.7 + 0.3 * term / len(gains))

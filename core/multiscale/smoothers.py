@@ -58,14 +58,21 @@ class Additive:
     """The global model's coefficients, which a window falls back on."""
     least: float
     """The prior tops a window's information up to this."""
+    ridge: Floats
+    """The precision of a prior around zero on each global term."""
 
     @cached_property
     def regression(self) -> Floats:
         """The matrix that takes a partial residual to the global terms' coefficients."""
+        return self.regress(1.0)
+
+    def regress(self, share: float) -> Floats:
+        """The same, with only this share of the data's own information."""
         weighted = self.fixed * self.weight
         if not weighted.size:
             return weighted.T
-        return product(weighted, Factor.of(product(weighted.T, self.fixed), 0.0).inverse()).T
+        information = share * product(weighted.T, self.fixed) + np.diag(self.ridge)
+        return product(weighted, Factor.of(information, 0.0).inverse()).T
 
     def information(self, term: int, smooth: Step) -> Floats:
         return smooth(self.weight * self.x[term] ** 2)

@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Floats
 from ..frame import Frame
 from ..linalg import product
+from ..noise import Noise
 from ..results import Estimates
 from ..surfaces import WEAK
 from ..task import Task
@@ -97,16 +98,16 @@ class MultiscaleSurfaces:
         )
         return estimates, traces
 
-    def null_maxima(self, draws: int, seed: int, task: Task) -> Floats:
-        partials, units = self.responses.partials, self.units
-        mix = np.random.default_rng(seed).standard_normal((partials.shape[2], draws)).astype(partials.dtype)
+    def null_maxima(self, noise: Noise, task: Task) -> Floats:
+        partials, units, draws = self.responses.partials, self.units, noise.draws
         intercept, maxima = np.zeros((len(self.frame), draws)), np.zeros((draws, len(units)))
         errors = np.sqrt(self.variances)
-        for each in self._smooth(np.array([product(each, mix) for each in partials]), None, None, task):
-            j, noise = each.term, each.columns[:, 1:]
-            intercept += units[0, j] * noise
+        mix = noise[np.arange(partials.shape[2])]
+        for each in self._smooth(np.array([product(part, mix) for part in partials]), None, None, task):
+            j, moves = each.term, each.columns[:, 1:]
+            intercept += units[0, j] * moves
             if each.found:
-                maxima[:, j] = (np.abs(noise) * units[j, j] / errors[:, [j]]).max(0)
+                maxima[:, j] = (np.abs(moves) * units[j, j] / errors[:, [j]]).max(0)
         maxima[:, 0] = (np.abs(intercept) / errors[:, :1]).max(0)
         return maxima
 

@@ -56,7 +56,7 @@ def test_a_far_point_leaves_a_distance_band_as_it_was():
     coords[0] = 60_000
     fit = fit_gwr(coords, X, y, adaptive=False)
     assert fit.bandwidth == pytest.approx(usual.bandwidth, rel=0.1)
-    assert np.flatnonzero(data.flagged(fit.flags, "too few neighbors")).tolist() == [0]
+    assert np.flatnonzero(data.flagged(fit.flags, "by itself alone")).tolist() == [0]
     assert np.isfinite(fit.coefficients[1:]).all()
 
 
@@ -119,3 +119,26 @@ def test_a_dependent_field_that_was_computed_from_the_others():
     coords, X, _ = data.base()
     with pytest.raises(GwrError, match="exact combination"):
         fit_gwr(coords, X, X @ [2, 3] + 1)
+
+
+@pytest.mark.parametrize("adaptive", [True, False])
+def test_a_few_stations_over_time_are_still_searched(adaptive):
+    coords, X, y = data.base(600)
+    days = np.repeat(np.arange(60.0), 10)
+    y += (np.sin(days / 6) * 3 - data.slope(coords)) * X[:, 0]
+    fit = fit_gwr(np.tile(coords[:10], (60, 1)), X, y, times=days, adaptive=adaptive)
+    assert fit.summary.explained > 0.9
+    assert "only 10 different spots" in data.said(fit.warnings)
+
+
+@pytest.mark.parametrize("model", [fit_gwr, fit_mgwr, fit_global])
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+def test_a_rare_level_without_events_is_finite_and_named(model, family):
+    coords, X, y = data.binary(300)
+    y[:6] = 0
+    fit = model(coords, np.column_stack([X, np.arange(300) < 6]), y, family=family, global_terms=[2])
+    assert -12 < fit.coefficients[0, 3] < -1
+    assert abs(fit.t_values[0, 3]) < 2
+    assert np.isfinite(fit.standard_errors).all()
+    assert "x3 separates the outcomes" in data.said(fit.warnings)
+    assert data.flagged(fit.flags, "x3 is penalized").all()

@@ -14,6 +14,7 @@ from gwr_toolbox.core import fit_global, fit_gwr, fit_mgwr, variation
 from gwr_toolbox.core.comparison import compare_neighborhoods
 from gwr_toolbox.core.global_model import check_assumptions, verdicts
 from gwr_toolbox.core.moran import moran
+from gwr_toolbox.core.noise import Noise
 from gwr_toolbox.core.sample import Sample
 from gwr_toolbox.core.settings import Settings
 from gwr_toolbox.core.significance import significance
@@ -43,7 +44,9 @@ def test_the_map_wide_critical_value_matches_brute_force(bandwidth, global_terms
         weights = (oracle.weights(coords, place, bandwidth) for place in coords)
         C = np.array([np.linalg.solve(design.T * w @ design, design.T * w)[2] for w in weights])
     z = C / np.linalg.norm(C, axis=1)[:, None] @ np.random.default_rng(5).normal(size=(len(y), 3000))
-    assert np.mean(fit.model.null_maxima(1500, 0, Task())[:, 2]) == pytest.approx(np.abs(z).max(0).mean(), abs=0.05)
+    assert np.mean(fit.model.null_maxima(Noise(len(y), 1500, 0), Task())[:, 2]) == pytest.approx(
+        np.abs(z).max(0).mean(), abs=0.05
+    )
 
 
 def test_the_conventional_critical_values():

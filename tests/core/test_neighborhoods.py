@@ -87,3 +87,23 @@ def test_nearest_costs_match_a_full_search(count, limit):
         (i, j) for i, j in np.argwhere(full <= cutoffs) if i != j
     }
     assert_allclose(pairs.costs, full[pairs.origins, pairs.destinations])
+
+
+def test_small_islands_and_stacks_do_not_cap_the_search():
+    coords, X, y = data.base(300)
+    distances, island = cdist(coords, coords), np.maximum(np.arange(300) - 235, 0) // 5
+    distances[island[:, None] != island] = np.inf
+    fit = fit_gwr(coords, X, y, distances=distances)
+    assert fit.range.high == 240
+    assert "distance table" not in data.said(fit.warnings)
+    coords[:60] = coords[0]
+    distances = cdist(coords, coords)
+    distances[distances > np.sort(distances, axis=1)[:, [50]]] = np.inf
+    assert fit_gwr(coords, X, y, distances=distances, adaptive=False).bandwidth > 0
+
+
+@pytest.mark.parametrize(("model", "options"), [(fit_mgwr, {}), (fit_gwr, {"bandwidth": 150})])
+def test_any_bandwidth_past_the_tables_reach_is_reported(model, options):
+    coords, X, y = data.base()
+    fit = model(coords, X, y, distances=nearest_only(cdist(coords, coords), 20), **options)
+    assert "the table limits the windows" in data.said(fit.warnings)

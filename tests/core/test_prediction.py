@@ -135,3 +135,18 @@ def test_a_newer_file_asks_for_an_update(tmp_path):
         archive.writestr("header.npy", header.getvalue())
     with pytest.raises(GwrError, match="newer GWR Toolbox"):
         load_model(tmp_path / "new.gwr")
+
+
+def test_validation_does_without_a_field_that_lies_wholly_in_one_fold():
+    coords, X, y = data.base()
+    corner = np.arange(200) == coords.sum(1).argmin()
+    sample = Sample.of(coords, np.column_stack([X, corner]), y, global_terms=[2])
+    found = validate(Recipe("gwr", sample, Settings()), Task())
+    assert np.isfinite(found.predicted).all()
+    assert_array_equal(data.flagged(found.flags, "unseen level of x3"), corner)
+
+
+def test_places_midway_between_stacks_get_a_value():
+    grid = np.indices((6, 6)).reshape(2, -1).T * 100.0
+    fit = fit_gwr(np.repeat(grid, 5, axis=0), *data.base(180)[1:], bandwidth=18)
+    assert np.isfinite(predict(fit, grid + 50, 0 * grid).mean).all()

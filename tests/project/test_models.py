@@ -38,7 +38,7 @@ def test_rasters_to_samples_to_a_probability_raster(tmp_path):
     )
     stack = str(tmp_path / "stack.vrt")
     gdal.BuildVRT(stack, bands, separate=True)
-    inputs = {"outcome": outcome, "predictors": stack, "scenario": stack, "points": 1200}
+    inputs = {"outcome": outcome, "predictors": stack, "scenario": stack}
     found = run(
         example("rasters_to_probability"), inputs, local_results="TEMPORARY_OUTPUT", probability=str(tmp_path / "p.tif")
     )

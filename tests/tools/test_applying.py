@@ -211,3 +211,27 @@ def test_version_1_files_still_give_their_predictions(kind):
 def test_a_file_that_is_no_model_is_named():
     with pytest.raises(QgsProcessingException, match=r"georgia\.gpkg is damaged, or is not a GWR Toolbox model"):
         run("validate", MODEL=data.SAMPLE)
+
+
+def test_a_multiscale_model_with_global_and_local_categories_reloads_as_it_was(tmp_path):
+    parameters = points(zone=np.resize(["a", "b", "c"], 200))
+    terms = {"GLOBAL_FIELDS": "x2", "CATEGORICAL": "zone", "LOCAL_CATEGORIES": True}
+    fit = run("mgwr", parameters, **terms, BANDWIDTHS="47,98,37,120", MODEL=str(tmp_path / "m.gwr"))
+    assert fit.BANDWIDTHS == "47,98,37,120"
+    assert_allclose(
+        read(run("predict", parameters, MODEL=fit.MODEL).OUTPUT)["PREDICTED"], read(fit.OUTPUT)["PREDICTED"]
+    )
+
+
+def test_x_and_y_fields_in_another_crs_do_not_override_geometry(tmp_path):
+    east, north = (COORDS + ORIGIN).T
+    fit = run("gwr", points(e=east, n=north), X_FIELD="e", Y_FIELD="n", MODEL=str(tmp_path / "m.gwr"))
+    degrees = run("native:reprojectlayer", points(e=east / 1e5, n=north / 1e5), TARGET_CRS="EPSG:4326").OUTPUT
+    found = run("predict", MODEL=fit.MODEL, INPUT=degrees)
+    assert_allclose(read(found.OUTPUT)["PREDICTED"], read(fit.OUTPUT)["PREDICTED"], atol=1e-6)
+
+
+def test_rasters_match_the_fields_that_sampling_them_made(model, tmp_path):
+    saved = run("gwr", points(rain1=X[:, 0], elev1=X[:, 1]), EXPLANATORY="rain1;elev1", MODEL=model).MODEL
+    rasters = [write_raster(tmp_path / f"{name}.tif", np.eye(5), *ORIGIN + 5000, 100) for name in ("elev", "rain")]
+    assert f"rain1 is read from band 1 of {rasters[1]}" in run("predictraster", MODEL=saved, PREDICTORS=rasters).log

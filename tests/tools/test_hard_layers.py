@@ -17,6 +17,7 @@ from qgis.core import (
     QgsPointXY,
     QgsProcessingException,
     QgsProcessingFeatureSourceDefinition,
+    QgsProcessingOutputLayerDefinition,
     QgsProject,
 )
 
@@ -397,3 +398,20 @@ def test_a_hundred_runs_leak_no_threads_or_arrays():
     tracemalloc.stop()
     assert threading.active_count() == threads
     assert held < 1_000_000
+
+
+@pytest.mark.parametrize("tool", FITTERS)
+def test_the_blank_cells_of_a_batch_row_are_skipped(tool):
+    blank = QgsProcessingOutputLayerDefinition("", QgsProject.instance())
+    found = run(tool, points(), **QUICK, PREDICTION_OUTPUT=blank, PREDICTION_INPUT="", MODEL="", RASTERS="", REPORT="")
+    assert found.FEATURES_USED == 200
+
+
+@pytest.mark.parametrize("unit", [1e-18, 1e15])
+def test_a_shapefile_keeps_very_small_and_large_coefficients(unit, tmp_path):
+    assert_allclose(slopes(points(y=Y * unit), OUTPUT=str(tmp_path / "out.shp")) / unit, CLEAN)
+
+
+def test_a_status_is_never_a_formula():
+    made = layer(COORDS, {"y": Y, "=1+1": [None, *X[1:, 0].tolist()]})
+    assert read(run("gwr", points(), INPUT=made, EXPLANATORY="=1+1").OUTPUT)["STATUS"][0] == "'=1+1 is missing"

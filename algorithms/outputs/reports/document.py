@@ -21,6 +21,7 @@ from ..audit import Audit
 from ..charts.figures import picture
 from ..destinations import destination
 from ..layout import add_layout
+from ..names import file_stems
 
 Row = Sequence[str]
 
@@ -108,7 +109,7 @@ class Report:
         if "REPORT" not in run.parameters and QgsApplication.platform() != "desktop":
             beside = destination(run, "OUTPUT")
             if beside:
-                return str(beside.path.with_name(f"{beside.path.stem}_report.html"))
+                return str(beside.path.with_name(f"{file_stems([beside.layer])[0] or beside.path.stem}_report.html"))
             run.parameters["REPORT"] = QgsProcessing.TEMPORARY_OUTPUT
         return run.path("REPORT")
 

@@ -117,4 +117,4 @@ def _error_charts(report: Report, family: str, y: Floats, predicted: Floats) -> 
         )
     else:
         report.chart(tr("Observed against predicted"), lambda: observed_and_predicted(y, predicted))
-    report.chart(tr("Distribution of the residuals"), lambda: histogram(y - predicted, tr("Held-out residual")))
+        report.chart(tr("Distribution of the residuals"), lambda: histogram(y - predicted, tr("Held-out residual")))

@@ -164,7 +164,8 @@ def _significance_note(analysis: Analysis) -> str:
     found = analysis.significance
     return {
         "map-wide": tr(
-            "Significance is map-wide: a term with no effect is marked anywhere on about {percent:g}% of maps."
+            "Significance is map-wide: a term with no effect is marked anywhere on about {percent:g}% of maps, or on "
+            "more if the model fits much worse in some places than in others."
         ),
         "da-silva-fotheringham": tr("Significance is at {percent:g}%, with da Silva and Fotheringham's correction."),
         "uncorrected": tr("Significance is at {percent:g}% in each place, with no correction for the many tests."),
