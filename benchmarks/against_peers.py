@@ -11,7 +11,8 @@ from .data import generated, sales
 from .measure import median_time, row, table, timed, times
 from .tools import command_line, save_layer
 
-PATIENCE = 32
+PATIENCE = 45
+"""A peer that could take hours is stopped at this multiple of our time."""
 
 
 def continuous(folder):
@@ -33,8 +34,9 @@ def generalized(_):
     for n, kinds in ((2000, ("binomial", "poisson", "overdispersed")), (10_000, ("binomial", "poisson"))):
         for kind in kinds:
             rows, family = generated(n, family=kind, seed=1), kind.replace("overdispersed", "poisson")
-            ours, theirs = median_time(fit_gwr, *rows, family=family)[0], peers.mgwr(*rows, family)[0]
-            row(kind, n, ours, theirs, times(theirs / ours))
+            ours = median_time(fit_gwr, *rows, family=family)[0]
+            theirs, aicc = peers.mgwr(*rows, family, patience=PATIENCE * ours)
+            row(kind, n, ours, *_against(ours, theirs, aicc))
 
 
 def multiscale(folder):
@@ -43,10 +45,11 @@ def multiscale(folder):
         coords, X, y = sales(folder, n)
         ours, fit = timed(fit_mgwr, coords, X, (y - y.mean()) / y.std())  # FastGWR standardizes y
         theirs, aicc = peers.fastgwr(coords, X, y, multiscale=True, patience=PATIENCE * ours)
-        if aicc is None:
-            row(n, ours, f"stopped at {theirs:.0f}", f"over {PATIENCE}×", "")
-        else:
-            row(n, ours, theirs, times(theirs / ours), f"{fit.aicc - aicc:+.1f}")
+        row(n, ours, *_against(ours, theirs, aicc), "" if aicc is None else f"{fit.aicc - aicc:+.1f}")
+
+
+def _against(ours, theirs, aicc):
+    return (f"stopped at {theirs:.0f}", f"over {PATIENCE}×") if aicc is None else (theirs, times(theirs / ours))
 
 
 def learning(folder):

@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -45,7 +46,8 @@ def fastgwr(coords, X, y, *, multiscale=False, patience=None):
     return float(re.search(r"Elapsed: (\S+)", printed)[1]), float(re.findall(r"AICc: (\S+)", printed)[-1])
 
 
-def mgwr(coords, X, y, family="gaussian"):
+def mgwr(coords, X, y, family="gaussian", *, patience=0):
+    """Seconds and AICc; `patience` and None if it takes longer than that."""
     from mgwr.gwr import GWR
     from mgwr.sel_bw import Sel_BW
     from spglm import family as families
@@ -59,7 +61,16 @@ def mgwr(coords, X, y, family="gaussian"):
 
     with warnings.catch_warnings(action="ignore"):
         fit(slice(200))  # starts its workers, and lets numba compile
-        seconds, (_, aicc) = timed(fit, slice(None))
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, patience)
+        try:
+            seconds, (_, aicc) = timed(fit, slice(None))
+        except KeyboardInterrupt:
+            if not patience or signal.getitimer(signal.ITIMER_REAL)[0]:  # a real Ctrl-C
+                raise
+            return patience, None
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
     return seconds, aicc
 
 

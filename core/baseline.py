@@ -14,6 +14,7 @@ from .newton import PRIOR, maximize, with_prior
 from .summary import Summary, held_out, summarize
 
 STARVED = 20
+"""Under separation a term keeps a few times the prior's information; any other has far more."""
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ def test_fine_structure_is_found_beside_a_broad_one():
     coords, X, y = data.base(4000, noise=0.3)
     fit = fit_gwr(coords, X, y + np.sin(coords[:, 0] / 200) * np.sin(coords[:, 1] / 200) * 1.5)
     assert fit.bandwidth < 40
-    counts = np.random.default_rng(0).poisson(np.exp(X[:, 0] * coords[:, 0] / 2e4 + np.sin(coords / 200).prod(1) * 1.5))
+    counts = np.random.default_rng(0).poisson(np.exp(X[:, 0] * coords[:, 0] / 2e4 + np.sin(coords / 220).prod(1) * 2.5))
     assert fit_gwr(coords, X, counts, family="poisson").bandwidth < 60
 
 

@@ -70,7 +70,7 @@ def test_the_zip_follows_the_repositorys_rules_and_installs(tmp_path):
 
 
 def test_a_wheel_from_a_git_url_runs_the_main_job(tmp_path):
-    copy, site = tmp_path / "copy", tmp_path / "site"
+    copy, site = tmp_path / "checkout", tmp_path / "site"
     shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__"))
     shell(
         "bash", "-c", "git init -q && git add . && git -c user.name=test -c user.email=test commit -qm copy", cwd=copy
