@@ -22,6 +22,7 @@ def fastgwr(coords, X, y, *, multiscale=False, patience=None):
     """Seconds by its own clock, and its AICc; `patience` and None if it takes longer than that."""
     script = Path(importlib.util.find_spec("fastgwr").origin).with_name("fastgwr_mpi.py")
     variables = {"OPENBLAS_NUM_THREADS": "1", "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+    variables["OMPI_MCA_btl"] = "^tcp"  # shared memory only
     with tempfile.TemporaryDirectory() as folder:
         save_csv(f"{folder}/in.csv", coords, X, y)
         command = [

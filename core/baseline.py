@@ -99,7 +99,7 @@ def _regress(design: Floats, frame: Frame, family: Family) -> tuple[Floats, Floa
         for _ in range(2):  # the second pass wins back the digits that normal equations lose
             beta += factor.solve((design * (y - dot(beta, design))).sum(1))
         return beta, factor.inverse(), dot(beta, design), False
-    found, penalized, _ = maximize(
+    found, penalized, *_ = maximize(
         derivatives,
         gram[..., None],
         start=beta[:, None],

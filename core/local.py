@@ -113,7 +113,7 @@ class Problem:
             gram = self.moments.gram(sums)
             factor = Factor.of(gram)
             beta = self.start[:, None, None] + factor.solve(self.moments.cross(sums)[:, 0])
-            return Solution(self, batch, beta, np.zeros(beta.shape[1:], bool), gram, factor)
+            return Solution(self, batch, beta, np.zeros(beta.shape[1:], bool), beta, gram, factor)
         return _Iterations(self, batch, rough).solve(None if start is None else start[:, places_of(batch)])
 
     def moved(self, change: Floats) -> "Problem":
@@ -128,6 +128,8 @@ class Solution:
     batch: list[Tile]
     beta: Floats
     penalized: Mask
+    gram_beta: Floats
+    """The coefficients whose working weights A are in `gram`: `beta`, or in a rough fit a step short."""
     gram: Floats
     """X'WAX, with the prior where there is one."""
     factor: Factor
@@ -137,7 +139,7 @@ class Solution:
         """`weights` times each window's own working weights A."""
         if self.problem.family.linear:
             return weights
-        eta = _predict(self.beta[:, band, span], self.problem.predictors.take(tile.near(band), 1))
+        eta = _predict(self.gram_beta[:, band, span], self.problem.predictors.take(tile.near(band), 1))
         return self.problem.family.working(eta, weights, self.precision)
 
     def sums(self, columns: Columns, power: int = 1) -> Floats:
@@ -170,7 +172,7 @@ class _Iterations:
     """Reweighted least squares in every window, from the widest bandwidth to the narrowest."""
 
     def __init__(self, problem: Problem, batch: list[Tile], rough: bool) -> None:
-        self.problem, self.batch, self.spans = problem, batch, spans(batch)
+        self.problem, self.batch, self.spans, self.rough = problem, batch, spans(batch), rough
         # Newton's error is about the square of its last step. Single precision is for exp alone.
         self.tolerance = 0.05 if rough else 1e-5
         self.precision: type = np.float32 if rough else np.float64
@@ -185,7 +187,7 @@ class _Iterations:
         for band in reversed(range(len(self.batch[0].lengths))):
             self.weights = [tile.weights(band) for tile in self.batch]
             # A window that is separated stays so when it shrinks, so its flag carries over.
-            beta, penalized, floor = maximize(
+            beta, penalized, gram_beta, gram, floor = maximize(
                 self._derivatives,
                 self._gram(self.weights),
                 start=beta,
@@ -194,13 +196,18 @@ class _Iterations:
                 alpha=problem.family.alpha,
                 tolerance=self.tolerance,
             )
-            working = [
-                problem.family.working(_predict(beta[:, span], predictors[:, : w.shape[1]]), w, self.precision)
-                for span, w, (predictors, _, _) in zip(self.spans, self.weights, self.data, strict=True)
-            ]
-            found.append((beta, penalized, with_prior(self._gram(working), penalized), floor))
-        beta, penalized, gram, floor = (np.stack(parts[::-1], axis=-2) for parts in zip(*found, strict=True))
-        return Solution(problem, self.batch, beta, penalized, gram, Factor.of(gram, floor), self.precision)
+            # The last Hessian is good enough to rank by, but a negative binomial's is not its X'WAX.
+            if not self.rough or problem.family.alpha:
+                gram_beta, gram = beta, with_prior(self._gram(self._working(beta)), penalized)
+            found.append((beta, penalized, gram_beta, gram, floor))
+        beta, penalized, gram_beta, gram, floor = (np.stack(parts[::-1], -2) for parts in zip(*found, strict=True))
+        return Solution(problem, self.batch, beta, penalized, gram_beta, gram, Factor.of(gram, floor), self.precision)
+
+    def _working(self, beta: Floats) -> list[Floats]:
+        return [
+            self.problem.family.working(_predict(beta[:, span], predictors[:, : w.shape[1]]), w, self.precision)
+            for span, w, (predictors, _, _) in zip(self.spans, self.weights, self.data, strict=True)
+        ]
 
     def _gram(self, weights: list[Floats]) -> Floats:
         sums = [product(w, pairs[: w.shape[1]]) for w, (_, _, pairs) in zip(weights, self.data, strict=True)]

@@ -1,6 +1,7 @@
 """Maximum likelihood for many windows at once, finite even where there is no maximum."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,17 @@ Derivatives = Callable[[Floats, Indices], tuple[Floats, Floats]]
 """Coefficients (terms, windows) and those windows' numbers -> gradient and negative Hessian."""
 
 
+class Maxima(NamedTuple):
+    beta: Floats
+    penalized: Mask
+    before: Floats
+    """The coefficients just before the last step."""
+    hessian: Floats
+    """There: negated, and with the prior."""
+    floor: Floats
+    """For `Factor.of`: it drops the terms that each window cannot identify."""
+
+
 def maximize(
     derivatives: Derivatives,
     plain: Floats,
@@ -29,22 +41,21 @@ def maximize(
     prior_mean: Floats,
     alpha: float,
     tolerance: float,
-) -> tuple[Floats, Mask, Floats]:
-    """Newton's method. `plain` is each window's X'WX, which shows what it can identify.
-
-    Returns the coefficients, which windows needed the prior, and the floor for `Factor.of` that
-    drops the terms that each window cannot identify.
-    """
+) -> Maxima:
+    """Newton's method. `plain` is each window's X'WX, which shows what it can identify."""
     shape, totals = Factor.of(plain), np.maximum(plain[0, 0], 1e-300)
     floor = np.where(shape.dropped, np.inf, 0.0)
     least = MIN_INFORMATION / (1 + alpha) * np.minimum(shape.pivots / totals, 1.0)
     beta, penalized, prior_mean = start.copy(), penalized.copy(), prior_mean[:, None]
     active, last, promised = np.arange(len(totals)), np.zeros_like(beta), np.zeros(len(totals))
+    before, hessians = np.empty_like(beta), np.empty_like(plain)
     for count in range(ALL_STEPS):
         current, free = beta[:, active], ~penalized[active]
+        before[:, active] = current
         gradient, hessian = derivatives(current, active)
         gradient -= PRIOR * ~free * (current - prior_mean)
-        factor = Factor.of(with_prior(hessian, ~free), floor[:, active])
+        hessians[:, :, active] = hessian = with_prior(hessian, ~free)
+        factor = Factor.of(hessian, floor[:, active])
         step = factor.solve(gradient)
         size = np.sqrt(np.abs(dot(step, dot(plain[:, :, active], step))) / totals[active])
         step *= MAX_STEP / np.maximum(size, MAX_STEP)
@@ -64,7 +75,7 @@ def maximize(
         active, last, promised = active[going], last[:, going], promised[going]
         if not len(active):
             break
-    return beta, penalized, floor
+    return Maxima(beta, penalized, before, hessians, floor)
 
 
 def with_prior(hessian: Floats, penalized: Mask) -> Floats:

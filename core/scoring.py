@@ -76,15 +76,15 @@ class Scorer:
         """The rows, their means, and for each bandwidth the sums that `_score` takes."""
         problem, family = self.problem, self.problem.family
         solution = problem.solve(batch, rough=True)
-        rows, beta, factor = places_of(batch), solution.beta, solution.factor
+        rows, betas, factor = places_of(batch), np.stack([solution.beta, solution.gram_beta], 1), solution.factor
         smoothed = solution.smoothed_fixed() if len(problem.fixed) else None
         if groups:
             rows, owners = groups.members(rows)
-            beta, factor = beta.take(owners, -1), factor.take(owners)
+            betas, factor = betas.take(owners, -1), factor.take(owners)
             smoothed = None if smoothed is None else smoothed.take(owners, -1)
         x, y = problem.x.take(rows, 1)[:, None], problem.y[rows]
-        mean = family.mean(dot(beta, x) + problem.offset[rows])
-        whitened, weight = factor.forward(x), family.weight(mean)
+        mean, gram_mean = family.mean(dot(betas, x) + problem.offset[rows])
+        whitened, weight = factor.forward(x), family.weight(gram_mean)
         influence = np.minimum(weight * dot(whitened, whitened), 1.0)
         deviance = family.deviance(y, mean)
         sums = np.stack([deviance, influence, held_out(deviance, influence, self.fallback[rows])]).sum(-1).T
