@@ -18,8 +18,10 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..core.messages import Canceled, GwrError
 from .about import ICONS
-from .outputs.destinations import check_destinations
-from .run import Finisher, Run
+from .inputs.sources import Inputs
+from .needs import RUNNING, Need, unmet_needs
+from .outputs.preflight import check_destinations
+from .run import Finisher, Run, is_given
 from .text import say, tr
 
 Definition = QgsProcessingParameterDefinition | QgsProcessingOutputDefinition
@@ -28,6 +30,8 @@ Definition = QgsProcessingParameterDefinition | QgsProcessingOutputDefinition
 class Tool(QgsProcessingAlgorithm):
     NAME: ClassVar[str]
     GROUP: ClassVar[str]
+    NEEDS: ClassVar[tuple[Need, ...]] = RUNNING
+    _problem = ""
     _finishers: Iterable[Finisher] = ()
 
     def definitions(self) -> Iterable[Definition]:
@@ -74,22 +78,49 @@ class Tool(QgsProcessingAlgorithm):
             else:
                 self.addParameter(definition)
 
+    def prepareAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
+    ) -> bool:
+        """QGIS calls it before the run leaves the thread that owns the layers."""
+        self._parameters, self._inputs = dict(parameters), Inputs()
+        try:
+            self._inputs.note_edits(context)
+            for definition in self.parameterDefinitions():
+                name, required = definition.name(), not definition.flags() & Qgis.ProcessingParameterFlag.Optional
+                if is_given(self, name, parameters.get(name), context) or (required and definition.type() == "source"):
+                    self._parameters[name] = self._inputs.hold(self, name, parameters.get(name), context)
+        except Exception as error:  # raised from here, its text would not reach a script
+            self._problem = _explain(error)
+        return True
+
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> dict[str, Any]:
-        run = Run(self, dict(parameters), context, feedback or QgsProcessingFeedback())
+        outcome = self._attempt(context, feedback or QgsProcessingFeedback())
+        if isinstance(outcome, dict):
+            return outcome
+        # QGIS never frees the traceback, so nothing of the run may be within its reach: no array, layer or open file.
+        del parameters, context, feedback
+        raise QgsProcessingException(outcome)
+
+    def _attempt(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> dict[str, Any] | str:
+        """The results, or why there are none."""
+        run = Run(self, self._parameters, self._inputs, context, feedback)
+        del self._parameters, self._inputs  # so that the inputs' files are let go with the run
+        if unready := unmet_needs(self.NEEDS) or self._problem:
+            return unready
         try:
-            check_destinations(run)
-            self.execute(run)
-        except QgsProcessingException:
-            raise
+            with run.delivery.cleanups:
+                check_destinations(run)
+                self.execute(run)
+                run.deliver()
         except Exception as error:
             problem = _explain(error)
-        else:
-            self._finishers = run.finishers
-            return run.results
-        # Raised out here, the error does not keep the failed run's arrays alive.
-        raise QgsProcessingException(problem)
+            del run
+            traceback.clear_frames(error.__traceback__)  # they are in a cycle, and would be freed on any thread
+            return problem
+        self._finishers = run.finishers
+        return run.results
 
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
@@ -106,6 +137,8 @@ class Tool(QgsProcessingAlgorithm):
 def _explain(error: Exception) -> str:
     if isinstance(error, GwrError):
         return "\n".join(map(say, error.problems))
+    if isinstance(error, QgsProcessingException):
+        return str(error)
     if isinstance(error, Canceled):
         return tr("Canceled.")
     if isinstance(error, MemoryError):

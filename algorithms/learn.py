@@ -7,6 +7,7 @@ from dataclasses import asdict
 from .base import Definition, Tool
 from .inputs import learning, parameters
 from .inputs.definitions import results
+from .needs import LEARNING, RUNNING
 from .run import Run
 from .text import tr
 
@@ -14,6 +15,7 @@ from .text import tr
 class Learn(Tool):
     NAME = "learn"
     GROUP = "fit"
+    NEEDS = (*RUNNING, *LEARNING)
 
     def displayName(self) -> str:
         return tr("Geographically weighted machine learning")
@@ -53,7 +55,6 @@ class Learn(Tool):
     def execute(self, run: Run) -> None:
         from ..core.learning.cluster import cluster_task
         from ..core.learning.fit import learn
-        from ..core.learning.learners import require_scikit_learn
         from ..core.learning.rivals import compare_rivals
         from .inputs.study import read_study
         from .outputs.audit import audit_of
@@ -61,7 +62,6 @@ class Learn(Tool):
         from .outputs.products import Products
         from .outputs.reports.held_out import learner_report
 
-        require_scikit_learn()
         address, options = run.text("SCHEDULER").strip(), learning.read(run)
         with cluster_task(address, run.progress) if address else nullcontext(run.task) as run.task:
             study = read_study(run, run.stage(tr("Reading"), 0, 0.02))

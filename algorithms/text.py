@@ -1,10 +1,14 @@
 """Translation, and numbers as text."""
 
+from __future__ import annotations
+
 import math
+from typing import TYPE_CHECKING
 
 from qgis.PyQt.QtCore import QCoreApplication
 
-from ..core.messages import Message
+if TYPE_CHECKING:  # the plugin must be able to say that NumPy is missing
+    from ..core.messages import Message
 
 
 def tr(text: str) -> str:

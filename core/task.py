@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from .messages import Canceled
+from .messages import Canceled, GwrError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -16,6 +16,10 @@ Progress = Callable[[float], bool | None]
 
 # Between NumPy calls the threads share one interpreter, so more than these only queue for it.
 MAX_THREADS = 8
+
+
+class ExecutorError(RuntimeError):
+    """A job failed on an executor, as opposed to on this computer."""
 
 
 class Task:
@@ -72,7 +76,15 @@ class Task:
         """Like `map`, but on the executor if there is one. The work and jobs must be self-contained."""
         if self.executor is None:
             return self.map(work, jobs)
-        return self._run(self.executor, 4 * max(self.slots, self.threads), work, jobs)
+        return self._remotely(self.executor, work, jobs)
+
+    def _remotely(self, executor: Executor, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
+        try:
+            yield from self._run(executor, 4 * max(self.slots, self.threads), work, jobs)
+        except (Canceled, GwrError):
+            raise
+        except Exception as error:
+            raise ExecutorError(f"{type(error).__name__}: {error}") from error
 
     def _run(
         self, executor: Executor, ahead: int, work: Callable[[Job], Result], jobs: Iterable[Job]

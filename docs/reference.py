@@ -2,7 +2,7 @@
 
 from qgis.core import Qgis, QgsApplication
 
-from gwr_toolbox.gwr_plugin.provider import TOOLS
+from gwr_toolbox.gwr_plugin.provider import tools
 
 HEADER = """# Tool reference
 
@@ -25,7 +25,7 @@ def kind(parameter):
 def page():
     """A parameter that several tools share is described once, where it first appears."""
     lines, described = [HEADER], set()
-    for tool in (each() for each in TOOLS):
+    for tool in tools():
         tool.initAlgorithm()
         lines += [f"## {tool.displayName()}", "", f"`gwr:{tool.name()}`", "", tool.shortHelpString(), ""]
         rows, shared = [], []

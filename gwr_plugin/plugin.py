@@ -1,6 +1,11 @@
 """The plugin's life in QGIS."""
 
-from qgis.core import QgsApplication
+from __future__ import annotations
+
+import html
+from typing import Any
+
+from qgis.core import Qgis, QgsApplication
 from qgis.PyQt.QtCore import QCoreApplication, QLocale, QTranslator
 
 from ..algorithms.about import ROOT
@@ -8,7 +13,8 @@ from .provider import Provider
 
 
 class Plugin:
-    def __init__(self) -> None:
+    def __init__(self, iface: Any) -> None:
+        self.iface = iface
         self.provider: Provider | None = None
         self.translator = QTranslator()
         if self.translator.load(QLocale(QgsApplication.locale()), "gwr", "_", str(ROOT / "i18n")):
@@ -21,6 +27,9 @@ class Plugin:
 
     def initGui(self) -> None:
         self.initProcessing()
+        if self.iface and (problem := self.provider.warningMessage()):
+            summary, more = problem.partition("\n")[0], html.escape(problem).replace("\n", "<br>")
+            self.iface.messageBar().pushMessage("GWR Toolbox", summary, more, Qgis.MessageLevel.Warning, 0)
 
     def unload(self) -> None:
         if self.provider is not None:

@@ -1,32 +1,37 @@
 """The Processing provider."""
 
-from qgis.core import QgsProcessingProvider
+from __future__ import annotations
+
+from importlib import import_module
+
+from qgis.core import QgsProcessingAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
+from .. import algorithms
 from ..algorithms.about import ICONS, version
-from ..algorithms.compare_neighborhoods import CompareNeighborhoods
-from ..algorithms.contiguity_distances import ContiguityDistances
-from ..algorithms.global_regression import GlobalRegression
-from ..algorithms.gwr import Gwr
-from ..algorithms.learn import Learn
-from ..algorithms.mgwr import Mgwr
-from ..algorithms.network_distances import NetworkDistances
-from ..algorithms.predict import Predict
-from ..algorithms.predict_raster import PredictRaster
-from ..algorithms.validate import Validate
+from ..algorithms.needs import LOADING, RUNNING, unmet_needs
+from .stand_ins import StandIn
 
-TOOLS = (
-    Gwr,
-    Mgwr,
-    Learn,
-    GlobalRegression,
-    CompareNeighborhoods,
-    Predict,
-    PredictRaster,
-    Validate,
-    NetworkDistances,
-    ContiguityDistances,
-)
+# By name, since they are imported only if Python and NumPy are new enough.
+TOOLS = {
+    "gwr": "gwr.Gwr",
+    "mgwr": "mgwr.Mgwr",
+    "learn": "learn.Learn",
+    "globalregression": "global_regression.GlobalRegression",
+    "compareneighborhoods": "compare_neighborhoods.CompareNeighborhoods",
+    "predict": "predict.Predict",
+    "predictraster": "predict_raster.PredictRaster",
+    "validate": "validate.Validate",
+    "networkdistances": "network_distances.NetworkDistances",
+    "contiguitydistances": "contiguity_distances.ContiguityDistances",
+}
+
+
+def tools() -> list[QgsProcessingAlgorithm]:
+    if problem := unmet_needs(LOADING):
+        return [StandIn(name, problem) for name in TOOLS]
+    places = (place.split(".") for place in TOOLS.values())
+    return [getattr(import_module(f".{module}", algorithms.__name__), tool)() for module, tool in places]
 
 
 class Provider(QgsProcessingProvider):
@@ -48,6 +53,10 @@ class Provider(QgsProcessingProvider):
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return ["tif", "tiff"]
 
+    def warningMessage(self) -> str:
+        """Shown at the top of every tool's dialog."""
+        return unmet_needs(LOADING) or unmet_needs(RUNNING, importing=False)
+
     def loadAlgorithms(self) -> None:
-        for tool in TOOLS:
-            self.addAlgorithm(tool())
+        for tool in tools():
+            self.addAlgorithm(tool)

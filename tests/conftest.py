@@ -9,6 +9,11 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from osgeo import gdal
+from qgis.core import QgsProcessingContext, QgsVectorLayer
+from qgis.PyQt import sip
+
+gdal.UseExceptions()  # for the tests' own calls; the plugin must not rely on it
 
 PLUGINS = Path(tempfile.mkdtemp(prefix="gwr-plugins-"))
 atexit.register(shutil.rmtree, PLUGINS)
@@ -26,4 +31,8 @@ def plugin(qgis_processing):
     loaded.initGui()
     yield loaded
     loaded.unload()
-    gc.collect()  # QGIS objects must be freed before QGIS exits
+    # Layers must be freed before QGIS exits, and it keeps the frames of any test in which a tool raised.
+    gc.collect()
+    for each in gc.get_objects():
+        if type(each) in (QgsVectorLayer, QgsProcessingContext) and not sip.isdeleted(each) and sip.ispyowned(each):
+            sip.delete(each)

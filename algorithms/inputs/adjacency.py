@@ -1,19 +1,18 @@
 """Which polygons touch."""
 
 import numpy as np
-from qgis.core import QgsFeatureRequest, QgsGeometry, QgsSpatialIndex
+from qgis.core import QgsGeometry, QgsSpatialIndex
 
 from ...core.arrays import Indices
 from ...core.task import Task
 from .rows import Selection
-from .table import features
 
 
 def touching(selection: Selection, task: Task, *, rook: bool, tolerance: float) -> Indices:
     """Pairs of positions among the used features. Overlapping polygons touch too."""
     table, index, shapes = selection.table, QgsSpatialIndex(), {}
     positions = {feature: i for i, feature in enumerate(table.ids[selection.used].tolist())}
-    for feature in features(table.source, task.part(0, 0.2), QgsFeatureRequest().setNoAttributes()):
+    for feature in table.again(task.part(0, 0.2)):
         if feature.id() in positions:
             shape = feature.geometry()
             shapes[positions[feature.id()]] = shape if shape.isGeosValid() else shape.makeValid()

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from qgis.core import Qgis, QgsFeatureRequest, QgsProcessingFeatureSource
+from qgis.core import Qgis, QgsFeatureRequest
 
 from ...core.distance_table import MAX_PAIRS, Pairs, too_many_pairs
 from ...core.messages import GwrError, Message
 from ...core.task import Task
 from ..run import Run
 from .rows import unique_labels
-from .table import Table, features, field_problems, find_field
+from .sources import Source
+from .table import Table, field_problems, find_field
 from .values import Field, Numbers, label
 
 COLUMNS = ("origin_id", "destination_id", "distance")
@@ -22,10 +23,9 @@ QGIS_COLUMNS = ("InputID", "TargetID", "Distance")
 class _RowNumbers(dict[Any, int]):
     """From an id as the table holds it to the feature's row, or -1 if it was not selected."""
 
-    def __init__(self, run: Run, table: Table, key: str) -> None:
+    def __init__(self, table: Table, key: str) -> None:
         self.labels = unique_labels(table, key)
-        layer = run.layer("INPUT")
-        others = layer.uniqueValues(layer.fields().indexOf(key)) if layer and layer.featureCount() != len(table) else ()
+        others = table.source.all_values(key) if table.source.is_part else ()
         super().__init__({**dict.fromkeys(map(label, others), -1), **{text: i for i, text in enumerate(self.labels)}})
         self.key = key
 
@@ -44,7 +44,7 @@ class _RowNumbers(dict[Any, int]):
 
 
 def read_pairs(run: Run, table: Table, key: str, task: Task) -> Pairs:
-    source, rows = run.source("DISTANCES"), _RowNumbers(run, table, key)
+    source, rows = run.source("DISTANCES"), _RowNumbers(table, key)
     origins, destinations, values = array("i"), array("i"), []
     for origin, destination, value in _entries(source, rows, task):
         origins.append(rows[origin])
@@ -58,16 +58,16 @@ def read_pairs(run: Run, table: Table, key: str, task: Task) -> Pairs:
     return pairs
 
 
-def _entries(source: QgsProcessingFeatureSource, rows: _RowNumbers, task: Task) -> Iterator[tuple[Any, Any, Any]]:
-    fields, request = source.fields(), QgsFeatureRequest().setFlags(Qgis.FeatureRequestFlag.NoGeometry)
+def _entries(source: Source, rows: _RowNumbers, task: Task) -> Iterator[tuple[Any, Any, Any]]:
+    fields, request = source.fields, QgsFeatureRequest().setFlags(Qgis.FeatureRequestFlag.NoGeometry)
     names = next((names for names in (COLUMNS, QGIS_COLUMNS) if all(find_field(source, name) for name in names)), None)
     targets = [(index, label(name)) for index, name in enumerate(fields.names()) if label(name) in rows]
     if not names and not (find_field(source, "ID") and targets):
         raise GwrError(*field_problems(source, COLUMNS))
-    if (size := source.featureCount() * (1 if names else len(targets))) > MAX_PAIRS:
+    if (size := source.count * (1 if names else len(targets))) > MAX_PAIRS:
         raise GwrError(too_many_pairs(size))
     origin, *rest = (fields.indexOf(find_field(source, name)) for name in names or ["ID"])
-    for feature in features(source, task, request):
+    for feature in source.features(task, request):
         values = feature.attributes()
         if not names:  # a square matrix, with a column for each destination
             yield from ((values[origin], target, values[index]) for index, target in targets)

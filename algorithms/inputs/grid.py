@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from qgis.core import QgsCoordinateReferenceSystem, QgsRectangle, QgsUnitTypes
+from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsRectangle, QgsUnitTypes, QgsWkbTypes
 
 from ...core.arrays import Floats
 from ...core.messages import GwrError, Message
@@ -50,8 +50,9 @@ def layer_grid(run: Run, selection: Selection) -> Grid:
     table = selection.table
     xy = table.xy[selection.used]
     extent = QgsRectangle(*xy.min(0), *xy.max(0))
-    if not table.position:
-        extent.combineExtentWith(table.source.sourceExtent())
+    if not table.position and QgsWkbTypes.flatType(table.source.shape) != Qgis.WkbType.Point:
+        for feature in table.again(run.task.local()):
+            extent.combineExtentWith(feature.geometry().boundingBox())
     return read_grid(run, table.locator.crs, extent, None)
 
 

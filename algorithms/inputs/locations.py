@@ -19,8 +19,7 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack its exce
 
 from ...core.arrays import Floats
 from ...core.messages import Message
-
-osr.UseExceptions()
+from ..gdal_errors import gdal_errors
 
 NOWHERE = (math.nan, math.nan)
 # These stretch so much away from the equator that their meters are no distances.
@@ -37,7 +36,8 @@ class Locator:
         self.unit, self.major, self.squeeze = 1.0, 1.0, 1.0
         """Meters or radians per unit of the base CRS; the ellipsoid's major axis; (minor/major)²."""
         if crs.isValid():
-            reference = osr.SpatialReference(wkt(self.base))
+            with gdal_errors():
+                reference = osr.SpatialReference(wkt(self.base))
             self.unit = reference.GetAngularUnits() if self.on_globe else reference.GetLinearUnits()
             if self.on_globe:
                 self.major = reference.GetSemiMajor()

@@ -10,7 +10,7 @@ from ...core.messages import GwrError, Message, refuse
 from ...core.task import Task
 from ..run import Run
 from .locations import Locator, vertices
-from .table import features, field_problems, find_field
+from .table import field_problems, find_field
 from .values import Field, Numbers
 
 MAX_SEGMENTS = 20_000_000
@@ -28,9 +28,9 @@ class Segments:
 def read_segments(run: Run, locator: Locator, task: Task) -> Segments:
     source, speed_field = run.source("NETWORK"), run.text("SPEED_FIELD")
     refuse(field_problems(source, [speed_field] if speed_field else []))
-    index = source.fields().indexOf(find_field(source, speed_field) or "")
+    index = source.fields.indexOf(find_field(source, speed_field) or "")
     lines, ids, speeds, total = [], [], [], 0
-    for feature in features(source, task, QgsFeatureRequest().setSubsetOfAttributes([index] if speed_field else [])):
+    for feature in source.features(task, QgsFeatureRequest().setSubsetOfAttributes([index] if speed_field else [])):
         for part in feature.geometry().constParts():
             if isinstance(part, QgsCurve) and (line := part.curveToLine()):
                 lines.append(vertices(line))
@@ -43,14 +43,14 @@ def read_segments(run: Run, locator: Locator, task: Task) -> Segments:
             )
     owners = np.repeat(np.arange(len(lines)), [len(each) for each in lines])
     xy = np.vstack([np.zeros((0, 2)), *lines])
-    refuse(Locator(source.sourceCrs(), locator.context).problems(xy, np.array(ids)[owners]))
-    coords = locator.coords(xy, source.sourceCrs())
+    refuse(Locator(source.crs, locator.context).problems(xy, np.array(ids)[owners]))
+    coords = locator.coords(xy, source.crs)
     rates = (
         _rates(run, Field(speed_field, speeds, np.array(ids)))[owners[1:]] if speed_field else np.ones(len(owners[1:]))
     )
     kept = (np.diff(owners) == 0) & (np.abs(np.diff(coords, axis=0)).sum(1) > 0) & np.isfinite(rates)
     if not kept.any():
-        raise GwrError(Message("{layer} has no lines that can be traveled.", layer=source.sourceName()))
+        raise GwrError(Message("{layer} has no lines that can be traveled.", layer=source.name))
     return Segments(coords[:-1][kept], coords[1:][kept], rates[kept])
 
 

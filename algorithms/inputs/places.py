@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from qgis.core import Qgis
-
 from ...core.messages import GwrError, Message
 from ...core.sample import Rows, Sample
 from ...core.task import Task
@@ -39,7 +37,7 @@ def read_places(run: Run, parameter: str, sample: Sample, schema: Schema, task: 
         )
     position = Position.of(run) if parameter == "INPUT" else None
     # In a layer with another CRS, fields of the same names are likely to be in that CRS too.
-    alike = source.wkbType() == Qgis.WkbType.NoGeometry or source.sourceCrs() == locator.crs
+    alike = not source.has_geometry or source.crs == locator.crs
     if not position and schema.x and alike and find_field(source, schema.x) and find_field(source, schema.y):
         position = Position(schema.x, schema.y, locator.crs)
         run.inform(
@@ -48,9 +46,7 @@ def read_places(run: Run, parameter: str, sample: Sample, schema: Schema, task: 
     table = read_table(run, source, names, position, task)
     if table.locator.crs.isValid() != locator.crs.isValid():
         run.warn(
-            Message(
-                "Only one of the model and {layer} has a CRS, so they are taken to share it.", layer=source.sourceName()
-            )
+            Message("Only one of the model and {layer} has a CRS, so they are taken to share it.", layer=source.name)
         )
 
     reader, remaining = RowReader(table), iter(names)

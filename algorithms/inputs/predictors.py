@@ -5,18 +5,17 @@ from pathlib import Path
 
 import numpy as np
 from osgeo import gdal
-from qgis.core import QgsMapLayer, QgsRasterLayer
 
 from ...core.arrays import Floats
 from ...core.messages import GwrError, Message
 from ...core.sample import Sample, Variable
+from ..gdal_errors import GdalError, gdal_errors
 from ..run import Run
 from .grid import Grid, read_grid
 from .locations import wkt
 from .schema import Schema
+from .sources import RasterSource
 from .values import label
-
-gdal.UseExceptions()
 
 
 @dataclass(frozen=True)
@@ -30,24 +29,25 @@ class Band:
     def read(self, grid: Grid, variable: Variable) -> Floats:
         """Cell values, NaN where there are none. A category's are positions among its levels."""
         try:
-            source = gdal.Translate(
-                "", self.path, format="VRT", bandList=[self.number], unscale=True, outputType=gdal.GDT_Float64
-            )
-            warped = gdal.Warp(
-                "",
-                source,
-                format="MEM",
-                outputBounds=grid.bounds,
-                width=grid.columns,
-                height=grid.rows,
-                srcSRS=self.crs or None,
-                dstSRS=(self.crs and wkt(grid.crs)) or None,
-                dstNodata=np.nan,
-                errorThreshold=0,
-                resampleAlg="near" if variable.levels else "bilinear",
-            )
-            values = np.frombuffer(warped.ReadRaster(), float)
-        except RuntimeError as error:
+            with gdal_errors():
+                source = gdal.Translate(
+                    "", self.path, format="VRT", bandList=[self.number], unscale=True, outputType=gdal.GDT_Float64
+                )
+                warped = gdal.Warp(
+                    "",
+                    source,
+                    format="MEM",
+                    outputBounds=grid.bounds,
+                    width=grid.columns,
+                    height=grid.rows,
+                    srcSRS=self.crs or None,
+                    dstSRS=(self.crs and wkt(grid.crs)) or None,
+                    dstNodata=np.nan,
+                    errorThreshold=0,
+                    resampleAlg="near" if variable.levels else "bilinear",
+                )
+                values = np.frombuffer(warped.ReadRaster(), float)
+        except GdalError as error:
             raise GwrError(Message("{path} cannot be read: {reason}.", path=self.path, reason=error)) from None
         if not variable.levels:
             return values
@@ -70,7 +70,7 @@ class Predictors:
 
 
 def read_predictors(run: Run, sample: Sample, schema: Schema) -> Predictors:
-    layers = [_raster_file(layer) for layer in run.tool.parameterAsLayerList(run.parameters, "PREDICTORS", run.context)]
+    layers = run.inputs.rasters.get("PREDICTORS", [])
     bands = [band for layer in layers for band in _bands(layer)]
     variables = [*sample.variables, *([Variable(schema.exposure)] if schema.exposure else [])]
     named = [next((band for band in bands if v.name.casefold() in band.names), None) for v in variables]
@@ -107,22 +107,17 @@ def read_predictors(run: Run, sample: Sample, schema: Schema) -> Predictors:
             )
         )
     first = layers[0]
-    grid = read_grid(run, first.crs(), first.extent(), (first.rasterUnitsPerPixelX(), first.rasterUnitsPerPixelY()))
+    grid = read_grid(run, first.crs, first.extent, first.cell)
     return Predictors(grid, variables, bands)
 
 
-def _raster_file(layer: QgsMapLayer) -> QgsRasterLayer:
-    if not isinstance(layer, QgsRasterLayer) or layer.providerType() != "gdal":
-        raise GwrError(Message("{layer} is not a raster file. Export it as a GeoTIFF first.", layer=layer.name()))
-    return layer
-
-
-def _bands(layer: QgsRasterLayer) -> list[Band]:
-    path, dataset = layer.source(), gdal.Open(layer.source())
-    own, bands = (layer.name(), Path(path).stem), []
-    for number in range(1, layer.bandCount() + 1):
+def _bands(layer: RasterSource) -> list[Band]:
+    with gdal_errors():
+        path, dataset = layer.source, gdal.Open(layer.source)
+    own, bands = (layer.name, Path(path).stem), []
+    for number in range(1, layer.bands + 1):
         # QGIS's Sample raster values names its fields with a prefix and the band's number.
         names = [f"{name}{joint}{number}" for name in own for joint in ("", "_")]
-        names += [dataset.GetRasterBand(number).GetDescription(), *(own if layer.bandCount() == 1 else ())]
-        bands.append(Band(path, number, wkt(layer.crs()), tuple(name.casefold() for name in names)))
+        names += [dataset.GetRasterBand(number).GetDescription(), *(own if layer.bands == 1 else ())]
+        bands.append(Band(path, number, wkt(layer.crs), tuple(name.casefold() for name in names)))
     return bands

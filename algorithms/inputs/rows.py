@@ -74,7 +74,7 @@ class RowReader:
         excluded = raised({str(reason): (reason, rows) for reason, rows in self.excluded}.values())
         used = np.flatnonzero(~np.any([np.zeros(len(self.table), bool), *(rows for _, rows in excluded)], axis=0))
         counts = [Message("{reason} ({count:,})", reason=reason, count=int(rows.sum())) for reason, rows in excluded]
-        layer = self.table.source.sourceName()
+        layer = self.table.source.name
         if not len(used):
             raise GwrError(Message("No feature of {layer} can be used: {reasons}.", layer=layer, reasons=counts))
         if excluded:

@@ -5,13 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from qgis.core import (
-    Qgis,
-    QgsCoordinateReferenceSystem,
-    QgsFeature,
-    QgsFeatureRequest,
-    QgsProcessingFeatureSource,
-)
+from qgis.core import QgsCoordinateReferenceSystem, QgsFeature
 
 from ...core.arrays import Floats, Indices
 from ...core.checks import MAX_ROWS, too_many_rows
@@ -19,6 +13,8 @@ from ...core.messages import GwrError, Message, refuse
 from ...core.task import Task
 from ..run import Run
 from .locations import Locator, center, like_degrees
+from .sources import Source, reporting
+from .spool import Spool
 from .values import Field, Numbers
 
 
@@ -39,7 +35,7 @@ class Position:
             )
         if not x:
             return None
-        crs = run.tool.parameterAsCrs(run.parameters, "FIELDS_CRS", run.context)
+        crs = run.crs("FIELDS_CRS")
         if run.given("FIELDS_CRS") and isinstance(text := run.parameters.get("FIELDS_CRS"), str) and not crs.isValid():
             raise GwrError(Message("“{crs}” is not a CRS that QGIS knows. Write it like EPSG:4326.", crs=text))
         return cls(x, y, crs)
@@ -47,7 +43,8 @@ class Position:
 
 @dataclass(frozen=True)
 class Table:
-    source: QgsProcessingFeatureSource
+    source: Source
+    spool: Spool
     ids: Indices
     fields: dict[str, Field]
     """By the names that were asked for."""
@@ -56,40 +53,30 @@ class Table:
     """NaN for a feature without a location."""
     locator: Locator
     position: Position | None
+    starts_with_key: bool
+    """Whether the first field holds rising whole numbers."""
 
     def __len__(self) -> int:
         return len(self.ids)
 
-    @property
-    def has_geometry(self) -> bool:
-        return self.source.wkbType() != Qgis.WkbType.NoGeometry
+    def again(self, task: Task) -> Iterator[QgsFeature]:
+        """The features as they were read, whatever has become of the layer."""
+        return reporting(self.spool, len(self), task)
 
 
-def features(
-    source: QgsProcessingFeatureSource, task: Task, request: QgsFeatureRequest | None = None
-) -> Iterator[QgsFeature]:
-    """Invalid geometries included, since they still have a place."""
-    total = max(source.featureCount(), 1)
-    flags = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
-    for count, feature in enumerate(source.getFeatures(request or QgsFeatureRequest(), flags)):
-        if not count % 256:
-            task.report(min(count / total, 1.0))
-        yield feature
-
-
-def find_field(source: QgsProcessingFeatureSource, name: str) -> str | None:
+def find_field(source: Source, name: str) -> str | None:
     """The layer's spelling of a name, whatever its letter case or surrounding spaces."""
-    names = source.fields().names()
+    names = source.fields.names()
     alike = [each for each in names if each.strip().casefold() == name.strip().casefold()]
     return name if name in names else alike[0] if len(alike) == 1 else None
 
 
-def field_problems(source: QgsProcessingFeatureSource, wanted: Iterable[str]) -> Iterator[Message]:
+def field_problems(source: Source, wanted: Iterable[str]) -> Iterator[Message]:
     if missing := [name for name in dict.fromkeys(wanted) if find_field(source, name) is None]:
-        names = source.fields().names()
+        names = source.fields.names()
         yield Message(
             "{layer} has no field named {missing}. Its fields are: {found}.",
-            layer=source.sourceName(),
+            layer=source.name,
             missing=[f"“{name}”" for name in missing],
             found=[f"“{name}”" for name in names[:60]] + ["…"] * (len(names) > 60),
         )
@@ -99,45 +86,44 @@ def field_problems(source: QgsProcessingFeatureSource, wanted: Iterable[str]) ->
             )
 
 
-def read_table(
-    run: Run, source: QgsProcessingFeatureSource, names: list[str], position: Position | None, task: Task
-) -> Table:
+def read_table(run: Run, source: Source, names: list[str], position: Position | None, task: Task) -> Table:
     """Every layer comes in through here."""
     names = list(dict.fromkeys([*names, *((position.x, position.y) if position else ())]))
     problems = list(field_problems(source, names))
-    if not position and source.wkbType() == Qgis.WkbType.NoGeometry:
+    if not position and not source.has_geometry:
         problems.append(
             Message(
                 "{layer} has no geometry. Name the fields that hold its coordinates as X field (X_FIELD) and Y field "
                 "(Y_FIELD). Its fields are: {found}.",
-                layer=source.sourceName(),
-                found=source.fields().names()[:60],
+                layer=source.name,
+                found=source.fields.names()[:60],
             )
         )
-    if source.featureCount() > MAX_ROWS:
-        problems.append(too_many_rows(source.featureCount()))
+    if source.count > MAX_ROWS:
+        problems.append(too_many_rows(source.count))
     refuse(problems)
 
     spelled = [find_field(source, name) or name for name in names]
-    indices = [source.fields().indexOf(name) for name in spelled]
-    request = QgsFeatureRequest().setSubsetOfAttributes(indices)
-    if position:
-        request.setFlags(request.flags() | Qgis.FeatureRequestFlag.NoGeometry)
-    locator = Locator(source.sourceCrs(), run.context.transformContext())
-    ids, period = [], locator.period
+    indices = [source.fields.indexOf(name) for name in spelled]
+    locator = Locator(source.crs, run.context.transformContext())
+    ids, period, spool = [], locator.period, Spool(source.fields, run.context)
     centers: list[float] = []
     columns: list[tuple[int, list[object]]] = [(index, []) for index in indices]
-    for feature in features(source, task, request):
+    last_key, rising = -1, True
+    for feature in source.features(task):
+        spool.add(feature)
         ids.append(feature.id())
         attributes = feature.attributes()
+        rising = rising and type(attributes[0]) is int and last_key < (last_key := attributes[0])
         for index, values in columns:
             values.append(attributes[index])
         if not position:
             centers += center(feature.geometry(), period)
+        if len(ids) > MAX_ROWS:  # the provider could not tell
+            raise GwrError(too_many_rows(len(ids)))
+    spool.finish()
     if not ids:
-        raise GwrError(
-            Message("{layer} has no features. Check its filter and its selection.", layer=source.sourceName())
-        )
+        raise GwrError(Message("{layer} has no features. Check its filter and its selection.", layer=source.name))
 
     numbered = np.array(ids)
     fields = {
@@ -151,16 +137,14 @@ def read_table(
         xy = np.array(centers).reshape(-1, 2)
     xy[~np.isfinite(xy).all(1)] = np.nan
     refuse(locator.problems(xy, numbered))
-    return Table(source, numbered, fields, numbers, xy, locator, position)
+    return Table(source, spool, numbered, fields, numbers, xy, locator, position, rising)
 
 
-def _crs_of_fields(
-    run: Run, position: Position, source: QgsProcessingFeatureSource, xy: Floats
-) -> QgsCoordinateReferenceSystem:
+def _crs_of_fields(run: Run, position: Position, source: Source, xy: Floats) -> QgsCoordinateReferenceSystem:
     if position.crs.isValid():
         return position.crs
     named = "lat" in position.y.lower() and re.search("lon|lng", position.x.lower())
-    if named and like_degrees(xy) and not source.sourceCrs().isGeographic():
+    if named and like_degrees(xy) and not source.crs.isGeographic():
         run.inform(Message("{x} and {y} are taken as longitude and latitude in WGS 84.", x=position.x, y=position.y))
         return QgsCoordinateReferenceSystem("EPSG:4326")
-    return source.sourceCrs()
+    return source.crs

@@ -1,128 +1,119 @@
-"""Checks, before the slow work, that every output can be written and harms no input."""
+"""What an output parameter's value means."""
 
-import tempfile
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from qgis.core import (
     QgsDataSourceUri,
-    QgsMapLayer,
     QgsProcessing,
+    QgsProcessingContext,
     QgsProcessingOutputLayerDefinition,
+    QgsProcessingParameters,
+    QgsProcessingUtils,
     QgsProviderRegistry,
     QgsVectorFileWriter,
 )
 
-from ...core.messages import Message, refuse
-from ..run import Run
+from ..stores import COMPANIONS, CONTAINERS, SQLITE, Store
+
+WORKBOOKS = (".xlsx", ".ods")
+ZIPPED = (".gpkg.zip", ".shp.zip")
 
 
 @dataclass(frozen=True)
-class Place:
-    """A file, and for a layer inside one that holds several, its name."""
+class Destination:
+    name: str
+    label: str
+    """How messages name the parameter."""
+    options: QgsProcessingOutputLayerDefinition
+    """Whether and how to load the result, and whether to append."""
+    provider: str
+    uri: str
+    """In the provider's own form."""
+    store: Store
+    names_table: bool = False
+    """If not, a layer in a container is named after the file."""
 
-    path: Path
-    layer: str = ""
+    @property
+    def path(self) -> Path:
+        """Of an output that can only be a file or a folder."""
+        return Path(self.uri)
 
-    def overlaps(self, other: "Place") -> bool:
-        def stem(path: Path) -> Path:
-            return path.resolve().with_suffix(".shp") if path.suffix.lower() == ".dbf" else path.resolve()
+    @property
+    def in_memory(self) -> bool:
+        return self.provider == "memory"
 
-        same = stem(self.path) == stem(other.path) or (
-            self.path.exists() and other.path.exists() and self.path.samefile(other.path)
-        )
-        return same and (not self.layer or not other.layer or self.layer.lower() == other.layer.lower())
+    @property
+    def is_file(self) -> bool:
+        return self.provider in ("file", "ogr")
 
+    @property
+    def appends(self) -> bool:
+        return self.options.useRemapping()
 
-def destination(run: Run, name: str) -> Place | None:
-    """The file that an output names; None if it is temporary, skipped or in a database."""
-    if not run.given(name):
-        return None
-    value = run.parameters.get(name)
-    if isinstance(value, QgsProcessingOutputLayerDefinition):
-        value = value.sink.valueAsString(run.context.expressionContext())[0]
-    text = value if isinstance(value, str) else run.path(name)
-    if text.startswith("ogr:"):
-        uri = QgsDataSourceUri(text[4:])
-        return Place(Path(uri.database()), uri.table()) if uri.database() else destination_file(run, name, text[4:])
-    provider = text.partition(":")[0]
-    if text in ("", QgsProcessing.TEMPORARY_OUTPUT) or (
-        ":" in text and provider in ("postgis", *QgsProviderRegistry.instance().providerList())
-    ):
-        return None
-    return None if text.startswith("/vsi") else destination_file(run, name, text)
+    @property
+    def in_sqlite(self) -> bool:
+        return self.provider == "spatialite" or (self.provider == "ogr" and self.store.suffix in SQLITE)
 
+    @property
+    def geometry_column(self) -> str:
+        return (QgsDataSourceUri(self.uri).geometryColumn() if self.provider == "spatialite" else "") or "geom"
 
-def destination_file(run: Run, name: str, text: str) -> Place:
-    """QGIS adds its default extension to a layer's file name that has no known one."""
-    path = Path(text)
-    if run.tool.parameterDefinition(name).type() == "sink" and not QgsVectorFileWriter.driverForExtension(path.suffix):
-        path = Path(f"{text}.{run.context.preferredVectorFormat()}")
-    return Place(path)
-
-
-def check_destinations(run: Run) -> None:
-    refuse(_problems(run))
-
-
-def _problems(run: Run) -> Iterator[Message]:
-    definitions = run.tool.parameterDefinitions()
-    taken = [(each.name(), place) for each in definitions if not each.isDestination() for place in _inputs(run, each)]
-    for definition in definitions:
-        name = definition.name()
-        if not definition.isDestination() or not (place := destination(run, name)):
-            continue
-        for other, used in taken:
-            if place.overlaps(used):
-                yield Message(
-                    "{output} would overwrite {other}, which is {path}. Choose another file.",
-                    output=run.label(name),
-                    other=run.label(other),
-                    path=used.path,
-                )
-        taken.append((name, place))
-        try:
-            _try_writing(place.path, folder=definition.type() == "folderDestination")
-        except OSError as error:
-            yield Message(
-                "{output} cannot be written to {path} ({reason}). Choose a folder that exists and that you may write "
-                "to, and close the file in other programs.",
-                output=run.label(name),
-                path=place.path,
-                reason=error.strerror,
-            )
+    @property
+    def format(self) -> str:
+        """The suffix of the file that the layer is first written to."""
+        if self.in_sqlite:
+            return ".gpkg"
+        return Path(self.uri.removesuffix(".zip")).suffix.lower() if self.provider in ("ogr", "vsi") else ""
 
 
-def _try_writing(path: Path, *, folder: bool) -> None:
-    if folder:
-        path.mkdir(parents=True, exist_ok=True)
-    elif path.exists() and path.suffix.lower() != ".gdb":
-        path.open("r+b").close()
-    tempfile.TemporaryFile(dir=path if folder else path.parent).close()
+def destination_of(definition: Any, label: str, value: Any, context: QgsProcessingContext) -> Destination:
+    wrapped = isinstance(value, QgsProcessingOutputLayerDefinition)
+    options = QgsProcessingOutputLayerDefinition(value) if wrapped else QgsProcessingOutputLayerDefinition()
+    text = QgsProcessingParameters.parameterAsFileOutput(definition, options.sink if wrapped else value, context)
+    if text == QgsProcessing.TEMPORARY_OUTPUT:
+        text = definition.generateTemporaryDestination(context)
+    plain = Destination(definition.name(), label, options, "file", text, Store(Path(text)))
+    return _layer_destination(plain, context) if definition.type() == "sink" else plain
 
 
-def _inputs(run: Run, definition: Any) -> Iterator[Place]:
-    name, kind, tool = definition.name(), definition.type(), run.tool
-    if not run.given(name):
-        return
-    if kind == "file":
-        yield Place(Path(tool.parameterAsFile(run.parameters, name, run.context)))
-    elif kind == "multilayer":
-        yield from _files(tool.parameterAsLayerList(run.parameters, name, run.context))
-    elif kind == "source":
-        yield from _files([run.layer(name)])
+def _layer_destination(plain: Destination, context: QgsProcessingContext) -> Destination:
+    """The forms that QGIS takes: a path, `provider:uri` and `provider://uri`."""
+    found, provider, uri = QgsProcessingUtils.decodeProviderKeyAndUri(plain.uri)
+    if not found:
+        provider, _, uri = plain.uri.partition(":")
+    provider = {"postgis": "postgres"}.get(provider, provider)
+    if provider not in QgsProviderRegistry.instance().providerList():
+        provider, uri = "ogr", plain.uri
+    if provider == "memory":
+        return replace(plain, provider=provider, store=Store())
+    if provider != "ogr":
+        return replace(plain, provider=provider, uri=uri, store=Store.of(provider, uri) or Store(), names_table=True)
+    parts = QgsDataSourceUri(uri if uri != plain.uri else "")
+    file, _, table = (parts.database() or uri).partition("|layername=")
+    table = parts.table() or table or plain.options.createOptions.get("layerName", "")
+    file = file if table else _with_extension(file, context)
+    if file.startswith("/vsi"):
+        return replace(plain, provider="vsi", uri=file, store=Store(Path(file)))
+    store = Store(Path(file))
+    if store.suffix not in (*CONTAINERS, *WORKBOOKS):
+        return replace(plain, provider=provider, uri=file, store=store)
+    name = table or Path(file).stem
+    store = replace(store, table=re.sub(r"\W|^(?=\d)", "_", name) if store.suffix == ".gdb" else name)  # its own rule
+    return replace(plain, provider=provider, uri=file, store=store, names_table=bool(table))
 
 
-def _files(layers: Iterable[QgsMapLayer | None]) -> Iterator[Place]:
-    for layer in filter(None, layers):
-        parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
-        if parts.get("path"):
-            yield Place(Path(parts["path"]), parts.get("layerName") or _only_layer(layer))
-
-
-def _only_layer(layer: QgsMapLayer) -> str:
-    """The name of a GeoPackage's layer that was opened without one."""
-    inside = layer.dataProvider().subLayers() if layer.providerType() == "ogr" else []
-    return inside[0].split(layer.dataProvider().sublayerSeparator())[1] if inside else ""
+def _with_extension(file: str, context: QgsProcessingContext) -> str:
+    """The name that QGIS's writer would give the file."""
+    suffix = Path(file).suffix
+    if file.endswith(ZIPPED) or suffix.lower() in CONTAINERS:
+        return file
+    if not (driver := suffix and QgsVectorFileWriter.driverForExtension(suffix)):
+        return f"{file}.{context.preferredVectorFormat()}"
+    if suffix.lower() in COMPANIONS:  # GDAL writes these in lowercase
+        return file.removesuffix(suffix) + suffix.lower()
+    details = QgsVectorFileWriter.MetaData()
+    extensions = details.ext.split() if QgsVectorFileWriter.driverMetadata(driver, details) else []
+    return file if not extensions or suffix[1:].lower() in extensions else f"{file}.{extensions[0]}"

@@ -1,6 +1,9 @@
 """A graph's distance table, and a word on the features that it leaves cut off."""
 
+from functools import partial
+
 import numpy as np
+from qgis.core import QgsProcessingUtils
 from scipy.sparse import csr_matrix
 
 from ...core.arrays import Floats, Indices, Mask
@@ -8,6 +11,7 @@ from ...core.graphs import company, nearest_costs
 from ...core.task import Task
 from ..inputs.distances import COLUMNS
 from ..run import Run
+from .display import show
 from .layers import Column, write_table
 
 DEFAULT_NEIGHBORS = 200
@@ -20,7 +24,10 @@ def write_distances(
     count = run.integer("NEIGHBORS") or (DEFAULT_NEIGHBORS if limit is None else None)
     pairs = nearest_costs(graph, nodes, points, task.part(0, 0.3), count=count, limit=limit)
     values = (labels[pairs.origins], labels[pairs.destinations], pairs.costs)
-    write_table(run, "OUTPUT", [Column(*each) for each in zip(COLUMNS, values, strict=True)], task.part(0.3, 1))
+    columns = [Column(*each) for each in zip(COLUMNS, values, strict=True)]
+    written = write_table(run, "OUTPUT", columns, task.part(0.3, 1))
+    hint = QgsProcessingUtils.LayerHint.Vector
+    run.finishers.append(partial(show, written.staged.uri, hint, written.to.store, lambda _: None))
     run.results["PAIRS"] = len(pairs.costs)
 
 

@@ -1,37 +1,37 @@
 """Every layer goes out through here."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from osgeo import gdal
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
     QgsFeature,
-    QgsFeatureRequest,
-    QgsFeatureSink,
     QgsField,
     QgsFields,
     QgsGeometry,
     QgsPoint,
+    QgsProcessingUtils,
 )
 from qgis.PyQt.QtCore import QMetaType
 
-from ...core.arrays import Floats, Indices
-from ...core.messages import Flags, GwrError, Message
+from ...core.arrays import Floats
+from ...core.messages import Flags, Message
 from ...core.task import Task
 from ..inputs.rows import Selection
-from ..inputs.table import Table, features
+from ..inputs.sources import reporting
+from ..inputs.table import Table
 from ..run import Run
 from ..text import say
-from .destinations import Place, destination
+from .delivery.sinks import Content, Staged, stage_layer
+from .destinations import Destination
 from .names import SHAPEFILE_BYTES, distinct
 
-gdal.UseExceptions()
-
 ROWS_AT_ONCE = 4096
+WRITING_SHARE = 0.85
+"""Of the time that a layer takes. Reading it back takes the rest."""
 TYPES = {"f": QMetaType.Type.Double, "i": QMetaType.Type.Int}
 
 
@@ -48,10 +48,10 @@ class Column:
 
 @dataclass(frozen=True)
 class Written:
-    uri: str
+    to: Destination
+    staged: Staged
     names: dict[str, str]
     """Each column's field."""
-    place: Place | None
     shape: Qgis.WkbType
     count: int
 
@@ -69,38 +69,25 @@ def write_features(
     run: Run, name: str, selection: Selection, columns: list[Column], flags: Flags, task: Task
 ) -> Written:
     """Every feature of the input, in order, with the columns and a STATUS added."""
-    table, place = selection.table, destination(run, name)
+    table, source, to = selection.table, selection.table.source, run.destinations[name]
     spread = np.zeros((len(flags), len(table)), bool)
     spread[:, selection.used] = np.reshape([rows for _, rows in flags], (len(flags), len(selection.used)))
     status = status_column(
         [*selection.excluded, *zip((reason for reason, _ in flags), spread, strict=True)], len(table)
     )
     columns = [*(_spread(column, selection) for column in columns), status]
-
-    taken = _reserved(place, table, task)
-    fields, names = _fields(run, place, columns, taken, table.source.fields().toList())
+    fields, names = _fields(run, to, columns, _reserved(to, table), source.fields.toList())
 
     def filled() -> Iterator[QgsFeature]:
-        rows = _rows(columns, np.arange(len(table)))
-        for position, (feature, expected) in enumerate(
-            zip(features(table.source, task), table.ids.tolist(), strict=True)
-        ):
-            values = next(rows)
-            if feature.id() != expected:  # a database may return rows in another order each time
-                position = int(order[table.ids.searchsorted(feature.id(), sorter=order)])
-                values = next(_rows(columns, np.array([position])))
+        features = table.again(task.part(0, WRITING_SHARE))
+        for position, (feature, values) in enumerate(zip(features, _rows(columns), strict=True)):
             feature.setAttributes(feature.attributes() + values)
-            if not table.has_geometry:
+            if not source.has_geometry:
                 feature.setGeometry(_point(*table.xy[position]))
             yield feature
 
-    order = np.argsort(table.ids)
-    shape, crs = (
-        (table.source.wkbType(), table.source.sourceCrs())
-        if table.has_geometry
-        else (Qgis.WkbType.Point, table.locator.crs)
-    )
-    return Written(_write(run, name, fields, shape, crs, filled()), names, place, shape, len(table))
+    shape, crs = (source.shape, source.crs) if source.has_geometry else (Qgis.WkbType.Point, table.locator.crs)
+    return _write(run, to, Content(fields, shape, crs, filled(), len(table)), names, task.part(WRITING_SHARE, 1))
 
 
 def write_table(
@@ -111,14 +98,12 @@ def write_table(
     points: tuple[Floats, QgsCoordinateReferenceSystem] | None = None,
 ) -> Written:
     """A new layer of points, or of rows without geometry."""
-    place, count = destination(run, name), len(columns[0].values)
-    fields, names = _fields(run, place, columns, set(), [])
+    to, count = run.destinations[name], len(columns[0].values)
+    fields, names = _fields(run, to, columns, set(), [])
 
     def filled() -> Iterator[QgsFeature]:
-        feature = QgsFeature(fields)
-        for position, values in enumerate(_rows(columns, np.arange(count))):
-            if not position % ROWS_AT_ONCE:
-                task.report(position / count)
+        for position, values in enumerate(_rows(columns)):
+            feature = QgsFeature(fields)
             feature.setAttributes(values)
             if points:
                 feature.setGeometry(_point(*points[0][position]))
@@ -127,7 +112,8 @@ def write_table(
     shape, crs = (
         (Qgis.WkbType.Point, points[1]) if points else (Qgis.WkbType.NoGeometry, QgsCoordinateReferenceSystem())
     )
-    return Written(_write(run, name, fields, shape, crs, filled()), names, place, shape, count)
+    content = Content(fields, shape, crs, reporting(filled(), count, task.part(0, WRITING_SHARE)), count)
+    return _write(run, to, content, names, task.part(WRITING_SHARE, 1))
 
 
 def _type(values: np.ndarray) -> QMetaType.Type:
@@ -149,11 +135,11 @@ def _spread(column: Column, selection: Selection) -> Column:
     return Column(column.name, values, column.term, known)
 
 
-def _rows(columns: list[Column], positions: Indices) -> Iterator[list[Any]]:
+def _rows(columns: list[Column]) -> Iterator[list[Any]]:
     """As plain Python values, since QGIS rejects NumPy's."""
-    for start in range(0, len(positions), ROWS_AT_ONCE):
-        run = positions[start : start + ROWS_AT_ONCE]
-        block = np.empty((len(run), len(columns)), object)
+    for start in range(0, len(columns[0].values), ROWS_AT_ONCE):
+        run = slice(start, start + ROWS_AT_ONCE)
+        block = np.empty((len(columns[0].values[run]), len(columns)), object)
         for cells, column in zip(block.T, columns, strict=True):
             cells[:] = values = column.values[run]
             if values.dtype.kind == "f":
@@ -163,22 +149,20 @@ def _rows(columns: list[Column], positions: Indices) -> Iterator[list[Any]]:
         yield from block.tolist()
 
 
-def _reserved(place: Place | None, table: Table, task: Task) -> set[str]:
+def _reserved(to: Destination, table: Table) -> set[str]:
     """A GeoPackage takes a field named fid as its key, so one that cannot serve must be renamed."""
-    if not place or place.path.suffix.lower() != ".gpkg":
+    if to.format != ".gpkg" or to.appends:
         return set()
-    if table.source.fields().names()[0].lower() != "fid":  # anywhere else, QGIS shifts the other values
-        return {"geom", "fid"}
-    request = QgsFeatureRequest().setSubsetOfAttributes([0]).setFlags(Qgis.FeatureRequestFlag.NoGeometry)
-    keys = np.array([feature[0] for feature in features(table.source, task.local(), request)])
-    return {"geom"} if keys.dtype.kind == "i" and (np.diff(keys, prepend=-1) > 0).all() else {"geom", "fid"}
+    # Anywhere but first, QGIS shifts the other values.
+    is_key = table.source.fields.names()[0].lower() == "fid" and table.starts_with_key
+    return {to.geometry_column.lower(), "geom", *(() if is_key else ["fid"])}
 
 
 def _fields(
-    run: Run, place: Place | None, columns: list[Column], taken: set[str], kept: list[QgsField]
+    run: Run, to: Destination, columns: list[Column], taken: set[str], kept: list[QgsField]
 ) -> tuple[QgsFields, dict[str, str]]:
     """Results always have their public names, so an input field that has one of them gives way."""
-    size = SHAPEFILE_BYTES if place and place.path.suffix.lower() in (".shp", ".dbf") else None
+    size = SHAPEFILE_BYTES if to.format == ".shp" else None
     added = distinct([(column.name, str(column.term)) for column in columns], size, taken)
     old = distinct([(field.name(), "IN") for field in kept], size, taken)
     fields, renamed = QgsFields(), []
@@ -205,44 +189,7 @@ def _size_for_shapefile(field: QgsField, values: np.ndarray) -> None:
         field.setLength(field.precision() + int(max(largest, 0)) + 3)
 
 
-def _write(
-    run: Run,
-    name: str,
-    fields: QgsFields,
-    shape: Qgis.WkbType,
-    crs: QgsCoordinateReferenceSystem,
-    filled: Iterable[QgsFeature],
-) -> str:
-    sink, uri = run.tool.parameterAsSink(run.parameters, name, run.context, fields, shape, crs)
-    if sink is None:
-        raise GwrError(Message("{problem}", problem=run.tool.invalidSinkError(run.parameters, name)))
-    try:
-        written = all(sink.addFeature(feature, QgsFeatureSink.Flag.FastInsert) for feature in filled)
-        if not (written and sink.flushBuffer()):
-            raise GwrError(
-                Message(
-                    "{output} could not be written: {reason}. Try a GeoPackage, or free some disk space.",
-                    output=run.label(name),
-                    reason=sink.lastError(),
-                )
-            )
-    except BaseException:
-        sink = None  # closes the file
-        _discard(run, uri, destination(run, name))
-        raise
-    run.results[name] = uri
-    return uri
-
-
-def _discard(run: Run, uri: str, place: Place | None) -> None:
-    """Remove half a layer, so that it cannot pass for a whole one."""
-    run.context.setLayersToLoadOnCompletion(
-        {key: details for key, details in run.context.layersToLoadOnCompletion().items() if key != uri}
-    )
-    if place and place.path.exists():
-        if place.layer:
-            gdal.OpenEx(str(place.path), gdal.OF_VECTOR | gdal.OF_UPDATE).DeleteLayer(place.layer)
-        elif place.path.suffix.lower() == ".shp":
-            gdal.GetDriverByName("ESRI Shapefile").Delete(str(place.path))
-        else:
-            place.path.unlink()
+def _write(run: Run, to: Destination, content: Content, names: dict[str, str], task: Task) -> Written:
+    staged = stage_layer(run, to, content, task)
+    run.give_layer(to, staged.uri, QgsProcessingUtils.LayerHint.Vector)
+    return Written(to, staged, names, content.shape, content.count)

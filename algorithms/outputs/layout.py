@@ -9,7 +9,7 @@ from qgis.core import (
     QgsLayoutPoint,
     QgsLayoutSize,
     QgsPrintLayout,
-    QgsProcessingContext,
+    QgsProject,
 )
 
 from .charts.figures import Picture
@@ -18,10 +18,9 @@ PAGE_WIDTH, PAGE_HEIGHT, MARGIN = 210.0, 297.0, 12.0
 KEY = "gwr_toolbox/source"
 
 
-def add_layout(title: str, key: str, pictures: list[Picture], context: QgsProcessingContext) -> None:
+def add_layout(title: str, key: str, pictures: list[Picture], project: QgsProject) -> None:
     """`key` identifies the run, so that repeating it does not fill the project with copies."""
-    project = context.project()
-    if project is None or not pictures:
+    if not pictures:
         return
     manager = project.layoutManager()
     if any(layout.customProperty(KEY) == key for layout in manager.printLayouts()):

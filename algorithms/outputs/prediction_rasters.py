@@ -1,7 +1,6 @@
 """A model's predictions at every cell of its predictor rasters."""
 
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 
@@ -20,21 +19,21 @@ from ..run import Run
 from ..text import say
 from .audit import Audit
 from .colors import Scale
-from .rasters import Raster, cell_points, write_rasters
+from .destinations import Destination
+from .rasters import RASTER, Raster, cell_points, write_rasters
 
 
-def prediction_files(run: Run) -> dict[str, Path]:
-    names = [name for name in ("OUTPUT", "UNCERTAINTY") if run.given(name)]
-    files = {name: Path(run.tool.parameterAsOutputLayer(run.parameters, name, run.context)) for name in names}
-    for name, path in files.items():
-        if path.suffix.lower() not in (".tif", ".tiff"):
-            raise GwrError(Message("{output} is a GeoTIFF, so its name must end in .tif.", output=run.label(name)))
+def prediction_files(run: Run) -> list[Destination]:
+    files = [to for name in ("OUTPUT", "UNCERTAINTY") if (to := run.destination(name))]
+    for to in files:
+        if to.path.suffix.lower() not in (".tif", ".tiff"):
+            raise GwrError(Message("{output} is a GeoTIFF, so its name must end in .tif.", output=to.label))
     return files
 
 
 def write_prediction_rasters(
     run: Run,
-    files: dict[str, Path],
+    files: list[Destination],
     fit: Fit | Learned,
     predictors: Predictors,
     locator: Locator,
@@ -62,8 +61,9 @@ def write_prediction_rasters(
             flagged.update({say(reason): int(marked.sum()) for reason, marked in prediction.flags})
         return found[:, : len(files)]
 
-    write_rasters(run, [Raster(path, Scale.amount) for path in files.values()], predictors.grid, values, audit, task)
-    run.results.update({name: str(path) for name, path in files.items()})
+    write_rasters(run, [Raster(to.label, to.path, Scale.amount) for to in files], predictors.grid, values, audit, task)
+    for to in files:
+        run.give_layer(to, to.uri, RASTER)
     if flagged:
         counts = [Message("{reason} ({count:,})", reason=reason, count=count) for reason, count in flagged.items()]
         run.warn(Message("Some cells' predictions are in doubt: {reasons}.", reasons=counts))

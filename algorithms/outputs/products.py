@@ -10,8 +10,9 @@ from ...core.learning.learners import Learning
 from ...core.messages import GwrError, Message
 from ...core.recipe import Recipe, predict_rows, settled
 from ...core.results import Fit
-from ...core.storage import SavedModel, save_model
+from ...core.storage import SavedModel, load_model, save_model
 from ...core.task import Task
+from ...core.terms import Terms
 from ..inputs.grid import Grid, layer_grid
 from ..inputs.places import Places, read_places
 from ..inputs.study import Study
@@ -21,6 +22,7 @@ from .audit import Audit
 from .colors import Scale
 from .columns import prediction_columns
 from .layers import write_features
+from .raster_files import check_folder
 from .rasters import write_coefficient_rasters
 from .styles import Style, apply_styles
 
@@ -43,7 +45,7 @@ class Products:
             run.parameters["PREDICTION_OUTPUT"] = QgsProcessingOutputLayerDefinition(
                 QgsProcessing.TEMPORARY_OUTPUT, run.context.project()
             )
-        if predicts != run.given("PREDICTION_OUTPUT"):
+        if predicts != bool(run.destination("PREDICTION_OUTPUT")):
             raise GwrError(
                 Message(
                     "To predict, give both {places} and {output}.",
@@ -52,8 +54,9 @@ class Products:
                 )
             )
         places = read_places(run, "PREDICTION_INPUT", study.sample, study.schema, task) if predicts else None
-        if not run.given("RASTERS"):
+        if not (folder := run.destination("RASTERS")):
             return cls(places, None, None)
+        check_folder(folder, Terms.of(study.sample).names)
         return cls(places, layer_grid(run, study.selection), study.schema.raster_time(run, study.sample))
 
     def write(
@@ -62,17 +65,19 @@ class Products:
         run.results["FEATURES_USED"] = len(study.sample)
         if fit.settings.time_scale is not None:
             run.results["TIME_SCALE"] = float(fit.settings.time_scale)
-        if path := run.path("MODEL"):
+        if to := run.destination("MODEL"):
             recipe = Recipe(fit.kind, study.sample, study.settings, learning)
-            save_model(path, SavedModel(recipe, settled(fit), {"schema": asdict(study.schema), "audit": audit.record}))
-            run.results["MODEL"] = path
+            model = SavedModel(recipe, settled(fit), {"schema": asdict(study.schema), "audit": audit.record})
+            with run.delivery.staging():
+                save_model(file := run.delivery.parcel(to.label, to.path).file, model)
+            load_model(file)
+            run.results["MODEL"] = to.uri
         if self.places:
             write_predictions(run, "PREDICTION_OUTPUT", fit, self.places, audit, task.part(0, 0.5 if self.grid else 1))
         if self.grid and isinstance(fit, Fit):
-            locator = study.selection.table.locator
-            write_coefficient_rasters(
-                run, fit, self.grid, locator, self.time, audit, task.part(0.5 if self.places else 0, 1)
-            )
+            folder, locator = run.destinations["RASTERS"], study.selection.table.locator
+            part = task.part(0.5 if self.places else 0, 1)
+            write_coefficient_rasters(run, folder, fit, self.grid, locator, self.time, audit, part)
 
 
 def write_predictions(run: Run, name: str, fit: Fit | Learned, places: Places, audit: Audit, task: Task) -> None:

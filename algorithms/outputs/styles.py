@@ -9,9 +9,7 @@ from qgis.core import (
     QgsLineSymbol,
     QgsMapLayer,
     QgsMarkerSymbol,
-    QgsProcessingContext,
     QgsProcessingUtils,
-    QgsProviderRegistry,
     QgsRuleBasedRenderer,
     QgsSimpleFillSymbolLayer,
     QgsSimpleMarkerSymbolLayer,
@@ -26,7 +24,14 @@ from ..run import Run
 from ..text import tr
 from .audit import Audit
 from .colors import GRAY, MISSING, Scale
+from .delivery.sqlite import StagedTable
+from .display import show
 from .layers import Written
+from .sidecars import add_sidecars, own_reports
+
+OWN_STYLES = "gwr_toolbox/styles"
+UNDER_WAY = "gwr_toolbox"
+"""The current style while the others are replaced, since QGIS removes neither the current nor the last one."""
 
 
 @dataclass(frozen=True)
@@ -40,44 +45,53 @@ class Style:
 
 def apply_styles(run: Run, written: Written, styles: list[Style], audit: Audit) -> None:
     """The first style is the one that the layer opens with."""
-    run.finishers.append(partial(_finish, written, styles, audit))
-
-
-def _finish(written: Written, styles: list[Style], audit: Audit, context: QgsProcessingContext) -> None:
-    in_geopackage = written.place is not None and written.place.path.suffix.lower() == ".gpkg"
-    if in_geopackage:
-        _save_inside(written, styles, audit)
-    layer = QgsProcessingUtils.mapLayerFromString(written.uri, context)
-    if not isinstance(layer, QgsVectorLayer):
+    to, staged = written.to, written.staged
+    if to.appends:  # the table is the user's, with their own fields and styles
         return
-    audit.attach(layer)
-    if layer.isSpatial():
-        manager = layer.styleManager()
-        unstyled = manager.currentStyle()
-        for style in styles:
-            layer.setRenderer(_renderer(written, style))
-            manager.addStyleFromLayer(style.title)
-        manager.setCurrentStyle(styles[0].title)
-        manager.removeStyle(unstyled)
-    if written.place and not in_geopackage:
-        layer.saveNamedStyle(layer.styleURI())
-        layer.saveDefaultMetadata()
-
-
-def _save_inside(written: Written, styles: list[Style], audit: Audit) -> None:
-    """Done before the layer is opened: QGIS reads a GeoPackage without locks, and a write upsets that."""
-    registry, stand_in = (
-        QgsProviderRegistry.instance(),
-        QgsVectorLayer(QgsWkbTypes.displayString(written.shape), "", "memory"),
-    )
+    stand_in = QgsVectorLayer(QgsWkbTypes.displayString(written.shape), "", "memory")
     audit.attach(stand_in)
-    uri = written.uri if "|layername=" in written.uri else registry.querySublayers(written.uri)[0].uri()
-    registry.saveLayerMetadata("ogr", uri, stand_in.metadata())
-    for style in reversed(styles):
-        stand_in.setRenderer(_renderer(written, style))
-        document = QDomDocument()
-        stand_in.exportNamedStyle(document, categories=QgsMapLayer.StyleCategory.Symbology)
-        registry.saveStyle("ogr", uri, document.toString(), "", style.title, style.title, "", style is styles[0], "")
+    if isinstance(staged.styles_go, StagedTable):
+        staged.styles_go.styles = {style.title: _style_text(stand_in, written, style) for style in styles}
+        staged.styles_go.metadata = _metadata_text(stand_in)
+    elif staged.styles_go:
+        style = {".qml": _style_text(stand_in, written, styles[0])} if staged.spatial else {}
+        add_sidecars(run, staged.styles_go, {**style, ".qmd": _metadata_text(stand_in)})
+    if to.is_file and (reports := own_reports(to.store)):  # they describe the layer that is replaced
+        run.delivery.parcel(to.label, reports[0], reports)
+    dress = partial(_dress, {style.title: _renderer(written, style) for style in styles}, audit)
+    run.finishers.append(partial(show, staged.uri, QgsProcessingUtils.LayerHint.Vector, to.store, dress))
+
+
+def _dress(renderers: dict[str, QgsRuleBasedRenderer], audit: Audit, layer: QgsVectorLayer) -> None:
+    """A layer that showed an earlier result keeps its place in the menu, and the styles that the user added."""
+    audit.attach(layer)
+    if not layer.isSpatial():
+        return
+    manager, earlier = layer.styleManager(), layer.customProperty(OWN_STYLES) or []
+    chosen, in_project = manager.currentStyle(), layer.project() is not None
+    manager.addStyleFromLayer(UNDER_WAY)
+    manager.setCurrentStyle(UNDER_WAY)
+    for title in [*earlier, *renderers, *(() if in_project else [chosen])]:
+        manager.removeStyle(title)
+    layer.setCustomProperty(OWN_STYLES, list(renderers))
+    for title, renderer in renderers.items():
+        layer.setRenderer(renderer.clone())
+        manager.addStyleFromLayer(title)
+    manager.setCurrentStyle(chosen if chosen in renderers else next(iter(renderers)))
+    manager.removeStyle(UNDER_WAY)
+
+
+def _style_text(stand_in: QgsVectorLayer, written: Written, style: Style) -> str:
+    document = QDomDocument()
+    stand_in.setRenderer(_renderer(written, style))
+    stand_in.exportNamedStyle(document, categories=QgsMapLayer.StyleCategory.Symbology)
+    return document.toString()
+
+
+def _metadata_text(stand_in: QgsVectorLayer) -> str:
+    document = QDomDocument()
+    stand_in.exportNamedMetadata(document, "")
+    return document.toString()
 
 
 def _renderer(written: Written, style: Style) -> QgsRuleBasedRenderer:

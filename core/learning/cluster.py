@@ -3,9 +3,11 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
+from typing import Any
 
 from ..messages import GwrError, Message
-from ..task import Progress, Task
+from ..task import ExecutorError, Progress, Task
 
 CONNECT_SECONDS = 5
 PATIENCE_SECONDS = 30.0
@@ -44,14 +46,36 @@ def cluster_task(address: str, progress: Progress | None = None) -> Iterator[Tas
         return progress(done) if progress else None
 
     with client:
+        _check_packages(client, address)
         try:
             yield Task(watch, executor=client.get_executor(pure=False), slots=sum(client.nthreads().values()))
-        except (ImportError, OSError, RuntimeError, distributed.KilledWorker) as error:
+        except ExecutorError as error:
+            raise GwrError(_failed(address, error)) from error
+
+
+def _failed(address: str, error: Exception) -> Message:
+    return Message(
+        "The cluster at {address} failed ({error}). Its scheduler and workers need scikit-learn and the "
+        "package gwr_toolbox, in the same versions as here.",
+        address=address,
+        error=error,
+    )
+
+
+def _check_packages(client: Any, address: str) -> None:
+    """A worker that cannot import a job dies of it, and the cluster would then only seem to have none."""
+    ours = __name__.partition(".")[0]
+    for run, package in ((client.run_on_scheduler, ours), (client.run, ours), (client.run, "sklearn")):
+        try:
+            found = run(find_spec, package)  # the standard library's, so that asking needs no package
+        except OSError as error:
+            raise GwrError(_failed(address, error)) from error
+        if found is None or (isinstance(found, dict) and None in found.values()):
             raise GwrError(
                 Message(
-                    "The cluster at {address} failed ({error}). Its scheduler and workers need scikit-learn and the "
-                    "package gwr_toolbox, in the same versions as here.",
+                    "A computer of the cluster at {address} lacks the Python package {package}. Install GWR Toolbox "
+                    'on the scheduler and on every worker, with pip install ".[cluster]" in its folder.',
                     address=address,
-                    error=error,
+                    package=package,
                 )
-            ) from error
+            )

@@ -1,6 +1,6 @@
 """The estimators that a window can fit, and the job of fitting one."""
 
-import importlib.util
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -60,17 +60,13 @@ class Learning:
 
 
 def require_scikit_learn() -> None:
-    if importlib.util.find_spec("sklearn") is None:
-        raise GwrError(
-            Message(
-                "This tool needs the Python package scikit-learn. Install it, then restart QGIS.\n"
-                "Windows: open the OSGeo4W Shell from the Start menu and run: python -m pip install scikit-learn\n"
-                "macOS: in Terminal, run the Python inside the QGIS application, for example: "
-                "/Applications/QGIS.app/Contents/MacOS/bin/python3 -m pip install scikit-learn\n"
-                "Linux: install your distribution's package, such as python3-sklearn\n"
-                "conda: conda install -c conda-forge scikit-learn"
-            )
-        )
+    """For Python's callers. The tools check first, and say how to install it into QGIS."""
+    try:
+        from sklearn import __version__ as found
+    except ImportError:
+        found = "0.0"
+    if tuple(map(int, re.findall(r"\d+", found)[:2])) < (1, 3):
+        raise GwrError(Message("Learners need scikit-learn 1.3 or later: pip install --upgrade scikit-learn"))
 
 
 class Forest:

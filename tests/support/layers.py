@@ -6,21 +6,24 @@ import numpy as np
 from osgeo import gdal
 from qgis.core import (
     NULL,
+    QgsApplication,
     QgsCoordinateReferenceSystem,
     QgsFeature,
     QgsField,
     QgsGeometry,
+    QgsProcessingAlgRunnerTask,
     QgsProcessingContext,
     QgsProcessingFeedback,
+    QgsProcessingOutputLayerDefinition,
     QgsProject,
+    QgsProperty,
+    QgsRemappingSinkDefinition,
     QgsRenderContext,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtCore import QDate, QMetaType
+from qgis.PyQt.QtCore import QDate, QEventLoop, QMetaType, Qt
 
 from . import data
-
-gdal.UseExceptions()
 
 CRS = "EPSG:32633"
 ORIGIN = np.array([500_000, 5_000_000])
@@ -88,7 +91,10 @@ def run(tool, parameters=(), *, log=None, load=False, **more):
 
 
 def opened(source):
-    return source if isinstance(source, QgsVectorLayer) else QgsVectorLayer(str(source))
+    if isinstance(source, QgsVectorLayer):
+        return source
+    provider, _, uri = str(source).rpartition("://")
+    return QgsVectorLayer(uri, "", provider or "ogr")
 
 
 def read(source):
@@ -131,3 +137,49 @@ def read_raster(path):
     row, column = np.divmod(np.arange(len(values)), dataset.RasterXSize)
     centers = np.column_stack([left + (column + 0.5) * width, top + (row + 0.5) * height])
     return centers, np.where(values == dataset.GetRasterBand(1).GetNoDataValue(), np.nan, values)
+
+
+def at(percent, action):
+    """A log that acts once, when the run gets that far."""
+    log, pending = Log(), [action]
+    log.progressChanged.connect(
+        lambda done: done >= percent and pending and pending.pop()(log), Qt.ConnectionType.DirectConnection
+    )
+    return log
+
+
+def save(parameters, path, table="", **more):
+    """The input as a file, or as one more table in it."""
+    options = {"LAYER_NAME": table, "ACTION_ON_EXISTING_FILE": int(bool(table) and path.exists()), **more}
+    run("native:savefeatures", parameters, OUTPUT=str(path), **options)
+    return f"{path}|layername={table}" if table else str(path)
+
+
+def table_in(path, table):
+    return f"ogr:dbname='{path}' table=\"{table}\" (geom)"
+
+
+def contents(folder):
+    """Every file's bytes, and every folder."""
+    return {str(path.relative_to(folder)): path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def appending(uri):
+    mapping, definition = QgsRemappingSinkDefinition(), QgsProcessingOutputLayerDefinition(uri)
+    mapping.setFieldMap({"y": QgsProperty.fromField("y"), "x1": QgsProperty.fromField("C_x1")})
+    definition.setRemappingDefinition(mapping)
+    return definition
+
+
+def in_background(tool, parameters, meanwhile=lambda: None):
+    """As the dialog runs a tool. `meanwhile` is called after the click on Run, before the task starts."""
+    tool = QgsApplication.processingRegistry().algorithmById(tool) if isinstance(tool, str) else tool
+    log, context, loop, ended = Log(), QgsProcessingContext(), QEventLoop(), []
+    context.setProject(QgsProject.instance())
+    task = QgsProcessingAlgRunnerTask(tool, {"REPORT": None, **parameters}, context, log)
+    task.executed.connect(lambda *outcome: (ended.extend(outcome), loop.quit()))
+    meanwhile()
+    QgsApplication.taskManager().addTask(task)
+    loop.exec()
+    assert ended[0], log.errors
+    return ended[1], context

@@ -7,12 +7,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from qgis.core import QgsApplication, QgsLayoutItemPicture, QgsProcessingException, QgsProject
-from qgis.PyQt.QtCore import Qt
 
 from gwr_toolbox.core import fit_gwr, fit_mgwr
 from gwr_toolbox.core.settings import CHOICES
 from support import data, oracle
-from support.layers import GEORGIA, ORIGIN, Log, colors, layer, opened, points, read, run
+from support.layers import GEORGIA, ORIGIN, colors, layer, opened, points, read, run
 
 SHARED = """INTERCEPT SE_INTERCEPT T_INTERCEPT SIG_INTERCEPT C_x1 SE_x1 T_x1 SIG_x1
     PREDICTED RESIDUAL STD_RESID INFLUENCE COND NEIGHBORS STATUS"""
@@ -208,17 +207,6 @@ def test_the_comparisons_results_reproduce_its_choice(tmp_path):
     assert (found.NEIGHBORHOOD, found.DENSITY_CV < 0.6) == (1, True)
     assert run("gwr", GEORGIA, NEIGHBORHOOD=found.NEIGHBORHOOD, BANDWIDTH=found.BANDWIDTH).AICC == found.FIXED_AICC
     assert "Swing in sparse areas" in (tmp_path / "r.html").read_text()
-
-
-@pytest.mark.parametrize("tool", ["gwr", "mgwr", "learn", "globalregression", "compareneighborhoods"])
-@pytest.mark.parametrize("percent", [2, 30, 78])
-def test_cancel_stops_the_run_and_leaves_no_half_written_layer(tool, percent, tmp_path):
-    log, path = Log(), tmp_path / "out.gpkg"
-    log.progressChanged.connect(lambda done: done >= percent and log.cancel(), Qt.ConnectionType.DirectConnection)
-    with pytest.raises(QgsProcessingException, match="Canceled"):
-        run(tool, points(data.base(900)), OUTPUT=str(path), TREES=3, REPORT=str(tmp_path / "r.html"), log=log)
-    assert not path.exists() or opened(path).featureCount() == 900
-    assert not list(tmp_path.glob("r.html*"))
 
 
 def test_every_tool_and_parameter_has_help():

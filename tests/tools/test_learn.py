@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import subprocess
 import sys
 
 import numpy as np
@@ -10,11 +11,10 @@ import pytest
 from distributed import LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 from qgis.core import QgsProcessingException
-from qgis.PyQt.QtCore import Qt
 
 from gwr_toolbox.core.learning import cluster
 from support import data
-from support.layers import Log, colors, points, read, run
+from support.layers import Log, at, colors, points, read, run
 
 QUICK = {"BANDWIDTH": 60, "TREES": 10}
 pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
@@ -67,15 +67,6 @@ def workers():
         yield local
 
 
-def at(percent, action):
-    """A log that acts once, when the run gets that far."""
-    log, pending = Log(), [action]
-    log.progressChanged.connect(
-        lambda done: done > percent and pending and pending.pop()(log), Qt.ConnectionType.DirectConnection
-    )
-    return log
-
-
 def test_a_cluster_gives_the_same_results_even_if_a_worker_dies(workers):
     expected, parameters = (
         read(run("learn", points(), **QUICK).OUTPUT),
@@ -104,3 +95,23 @@ def test_a_scheduler_that_is_not_there(monkeypatch):
         unused.bind(("127.0.0.1", 0))  # ours, and never listening
         with pytest.raises(QgsProcessingException, match="No Dask scheduler answers"):
             run("learn", points(), SCHEDULER=f"tcp://127.0.0.1:{unused.getsockname()[1]}")
+
+
+def test_a_worker_without_the_package_is_named(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", "")
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as own:
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", own.scheduler_address, "--no-nanny"]
+        with subprocess.Popen([*command, "--host", "127.0.0.1", "--no-dashboard"], cwd="/") as worker:
+            try:
+                own.wait_for_workers(1, timeout=60)
+                with pytest.raises(QgsProcessingException, match="lacks the Python package gwr_toolbox"):
+                    run("learn", points(), **QUICK, SCHEDULER=own.scheduler_address)
+            finally:
+                worker.kill()
+
+
+def test_a_local_file_error_is_not_blamed_on_the_cluster(workers, tmp_path):
+    (folder := tmp_path / "results").mkdir()
+    log = at(20, lambda _: (folder.rmdir(), folder.touch()))
+    with pytest.raises(QgsProcessingException, match=r"^“Saved model” \(MODEL\) could not be written"):
+        run("learn", points(), **QUICK, SCHEDULER=workers.scheduler_address, MODEL=str(folder / "m.gwr"), log=log)

@@ -2,7 +2,6 @@
 
 import io
 import math
-import warnings
 from dataclasses import dataclass
 from functools import cache
 
@@ -50,7 +49,7 @@ def logarithmic(axes: Axes, *, crowded: bool = False) -> None:
 
 
 def shorten(name: str, length: int = 22) -> str:
-    return name if len(name) <= length else f"{name[: length - 7]}…{name[-6:]}"
+    return _drawable(name if len(name) <= length else f"{name[: length - 7]}…{name[-6:]}")
 
 
 def picture(title: str, figure: Figure) -> Picture:
@@ -58,13 +57,22 @@ def picture(title: str, figure: Figure) -> Picture:
     for text in figure.findobj(Text):
         text.set_parse_math(False)  # a $ in a field's name is just a $
         if not text.get_text().isascii():
+            text.set_text(_drawable(text.get_text()))
             text.set_fontfamily(_fonts())
     buffer = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(buffer, format="png", dpi=DPI, pil_kwargs={"compress_level": 3})
+    figure.savefig(buffer, format="png", dpi=DPI, pil_kwargs={"compress_level": 3})
     width, height = figure.get_size_inches()
     return Picture(title, buffer.getvalue(), height / width)
+
+
+def _drawable(text: str) -> str:
+    """With a box for each letter that no font has. matplotlib would warn, and only a process-wide filter stops that."""
+    return "".join(letter if letter.isascii() or ord(letter) in _letters() else "□" for letter in text)
+
+
+@cache
+def _letters() -> set[int]:
+    return {code for name in _fonts() for code in font_manager.get_font(font_manager.findfont(name)).get_charmap()}
 
 
 @cache

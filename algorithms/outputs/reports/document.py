@@ -12,16 +12,16 @@ from string import Template
 from matplotlib.figure import Figure
 from qgis.core import QgsApplication, QgsProcessing
 
-from ....core.files import whole_file
 from ....core.task import Task
 from ...about import RESOURCES, version
 from ...run import Run
 from ...text import tr
 from ..audit import Audit
 from ..charts.figures import picture
-from ..destinations import destination
+from ..delivery.signatures import signed
+from ..display import in_project
 from ..layout import add_layout
-from ..names import file_stems
+from ..sidecars import default_report, report_owner
 
 Row = Sequence[str]
 
@@ -79,7 +79,8 @@ class Report:
         self._parts.append(f'<table class="record">{_body(rows)}</table>')
 
     def save(self, task: Task) -> None:
-        if not (path := self._path()):
+        run, (path, owner) = self.run, self._place()
+        if not path:
             return
         html, pictures = [], []
         for index, part in enumerate(self._parts):
@@ -96,22 +97,24 @@ class Report:
         page = template.substitute(
             language=escape(tr("en")), title=escape(self.title), body="\n".join(html), version=escape(version())
         )
-        with whole_file(Path(path)) as file:
-            file.write_text(page, encoding="utf-8")
-        self.run.results["REPORT"] = path
-        if self.run.flag("LAYOUT"):
-            key = hashlib.sha256(page.encode()).hexdigest()
-            self.run.finishers.append(partial(add_layout, self.title, key, pictures))
+        with run.delivery.staging():
+            content = signed(page.encode(), owner) if owner else page.encode()
+            run.delivery.parcel(run.label("REPORT"), path).file.write_bytes(content)
+        run.results["REPORT"] = str(path)
+        if run.flag("LAYOUT"):
+            add = partial(add_layout, self.title, hashlib.sha256(page.encode()).hexdigest(), pictures)
+            run.finishers.append(partial(in_project, work=add))
 
-    def _path(self) -> str:
+    def _place(self) -> tuple[Path | None, str]:
+        """The file, and the layer that owns it if the user did not name it."""
         run = self.run
         # The dialog leaves out an output that was skipped. Elsewhere, leaving it out asks for the default.
         if "REPORT" not in run.parameters and QgsApplication.platform() != "desktop":
-            beside = destination(run, "OUTPUT")
-            if beside:
-                return str(beside.path.with_name(f"{file_stems([beside.layer])[0] or beside.path.stem}_report.html"))
+            if (layer := run.destination("OUTPUT")) and layer.is_file:
+                return default_report(layer.store), report_owner(layer.store)
             run.parameters["REPORT"] = QgsProcessing.TEMPORARY_OUTPUT
-        return run.path("REPORT")
+        to = run.destination("REPORT")
+        return to.path if to else None, ""
 
 
 def _body(rows: Sequence[Row]) -> str:
