@@ -18,7 +18,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..core.messages import Canceled, GwrError
 from .about import ICONS
-from .inputs.sources import Inputs
+from .inputs.sources import Inputs, raster_for_features
 from .needs import RUNNING, Need, unmet_needs
 from .outputs.preflight import check_destinations
 from .run import Finisher, Run, is_given
@@ -77,6 +77,15 @@ class Tool(QgsProcessingAlgorithm):
                 self.addOutput(definition)
             else:
                 self.addParameter(definition)
+
+    def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
+        acceptable, problem = super().checkParameterValues(parameters, context)
+        for definition in () if acceptable else self.parameterDefinitions():
+            name, value = definition.name(), parameters.get(definition.name())
+            refused = definition.type() == "source" and not definition.checkValueIsAcceptable(value, context)
+            if refused and (cause := raster_for_features(self, name, value, context)):
+                return False, say(cause)
+        return acceptable, problem or ""
 
     def prepareAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None

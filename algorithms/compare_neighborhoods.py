@@ -35,6 +35,7 @@ class CompareNeighborhoods(Tool):
             *parameters.global_terms(),
             *parameters.dispersion(),
             *parameters.coordinates(),
+            *parameters.decimal_mark(),
             *parameters.report(),
             *results(
                 NEIGHBORHOOD=tr("Neighborhood"),

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from qgis.core import Qgis
 
-from ..core.messages import GwrError, Message
+from ..core.messages import GwrError, Message, some
 from .base import Definition, Tool
 from .inputs import parameters
 from .inputs.definitions import advanced, choice, real, source
@@ -55,7 +55,7 @@ class ContiguityDistances(Tool):
         from ..core.graphs import undirected_graph
         from .inputs.adjacency import touching
         from .inputs.identified import read_identified
-        from .outputs.distance_tables import cut_off, some, write_distances
+        from .outputs.distance_tables import cut_off, write_distances
 
         found = read_identified(run, run.stage(tr("Reading"), 0, 0.05))
 
@@ -74,11 +74,10 @@ class ContiguityDistances(Tool):
         if (apart := cut_off(run, graph, nodes)).any():
             run.warn(
                 Message(
-                    "{count:,} polygons are islands, with no steps to the main group: {ids}. "
-                    "Raise {tolerance} to bridge "
-                    "small gaps, or add rows to the table for ferries and bridges.",
+                    "{count:,} {count:polygon is an island|polygons are islands}, with no steps to the main group: "
+                    "{ids}. Raise {tolerance} to bridge small gaps, or add rows to the table for ferries and bridges.",
                     count=int(apart.sum()),
-                    ids=some(found.labels[apart]),
+                    ids=some(found.labels[apart].tolist()),
                     tolerance=run.label("TOLERANCE"),
                 )
             )

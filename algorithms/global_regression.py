@@ -34,6 +34,7 @@ class GlobalRegression(Tool):
             *parameters.alpha(),
             *parameters.seed(),
             *parameters.coordinates(),
+            *parameters.decimal_mark(),
             *parameters.prediction(),
             *parameters.fit_outputs(tr("Global residuals")),
             *parameters.fit_figures(),

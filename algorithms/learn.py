@@ -45,6 +45,7 @@ class Learn(Tool):
             *parameters.alpha(),
             *parameters.seed(),
             *parameters.coordinates(),
+            *parameters.decimal_mark(),
             *parameters.other_distances(),
             *parameters.prediction(),
             *parameters.fit_outputs(tr("Held-out results")),

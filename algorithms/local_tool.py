@@ -30,6 +30,7 @@ class LocalTool(Tool):
             *parameters.alpha(),
             *parameters.seed(),
             *parameters.coordinates(),
+            *parameters.decimal_mark(),
             *parameters.other_distances(),
             *parameters.prediction(),
             *parameters.fit_outputs(tr("Local results")),

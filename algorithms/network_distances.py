@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from qgis.core import Qgis
 
-from ..core.messages import Message
+from ..core.messages import Message, some
 from .base import Definition, Tool
 from .inputs import parameters
 from .inputs.definitions import advanced, field, real, source, switch
@@ -66,6 +66,7 @@ class NetworkDistances(Tool):
                 ),
             ),
             *parameters.coordinates(),
+            *parameters.decimal_mark(),
             *parameters.table_outputs(),
         ]
 
@@ -73,7 +74,7 @@ class NetworkDistances(Tool):
         from ..core.streets import build_streets
         from .inputs.identified import read_identified
         from .inputs.network import read_segments
-        from .outputs.distance_tables import cut_off, some, write_distances
+        from .outputs.distance_tables import cut_off, write_distances
 
         found = read_identified(run, run.stage(tr("Reading"), 0, 0.03))
         lines = read_segments(run, found.selection.table.locator, run.task.part(0.03, 0.1))
@@ -90,21 +91,21 @@ class NetworkDistances(Tool):
         if (far := streets.gaps > FAR_FROM_LINES).any():
             run.warn(
                 Message(
-                    "{count:,} features are far from any line, up to {gap:,.0f} meters: {ids}. Check that the network "
-                    "covers them, and both layers' CRS.",
+                    "{count:,} {count:feature is|features are} far from any line, up to {gap:,.0f} meters: {ids}. "
+                    "Check that the network covers {count:it|them}, and both layers' CRS.",
                     count=int(far.sum()),
                     gap=streets.gaps.max(),
-                    ids=some(found.labels[far]),
+                    ids=some(found.labels[far].tolist()),
                 )
             )
         if (apart := cut_off(run, streets.graph, streets.nodes)).any():
             run.warn(
                 Message(
-                    "{count:,} features are cut off from the main network: {ids}. If lines cross "
-                    "without sharing a vertex, "
-                    "turn on {crossings}; if they stop short of each other, raise {tolerance}.",
+                    "{count:,} {count:feature is|features are} cut off from the main network: {ids}. If lines cross "
+                    "without sharing a vertex, turn on {crossings}; if they stop short of each other, raise "
+                    "{tolerance}.",
                     count=int(apart.sum()),
-                    ids=some(found.labels[apart]),
+                    ids=some(found.labels[apart].tolist()),
                     crossings=run.label("CONNECT_CROSSINGS"),
                     tolerance=run.label("TOLERANCE"),
                 )

@@ -34,6 +34,8 @@ class Predict(Tool):
             parameters.prediction_fields("INPUT"),
             *parameters.alpha(),
             *parameters.coordinates(),
+            *parameters.decimal_mark(),
+            *parameters.date_order(),
             sink(
                 "OUTPUT",
                 tr("Predictions"),

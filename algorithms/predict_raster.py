@@ -37,11 +37,12 @@ class PredictRaster(Tool):
                     "PREDICTORS", tr("Predictor rasters"), Qgis.ProcessingSourceType.Raster
                 ),
                 tr(
-                    "Named after the model's fields, or else in their order, with the exposure last. Each band of a "
-                    "multiband raster counts as one."
+                    "Rasters and bands are matched to the model's fields by name. Those that are left are taken in the "
+                    "fields' order, with the exposure last."
                 ),
             ),
             *parameters.grid(),
+            *parameters.date_order(),
             helped(
                 QgsProcessingParameterRasterDestination("OUTPUT", tr("Prediction")),
                 tr("A GeoTIFF of the predicted value, probability or count."),
@@ -62,5 +63,12 @@ class PredictRaster(Tool):
         time, files = schema.raster_time(run, model.recipe.sample), prediction_files(run)
         fit = model.final.fit(run.stage(tr("Fitting"), 0, 0.2))
         write_prediction_rasters(
-            run, files, fit, predictors, schema.locator(run), time, audit, run.stage(tr("Predicting"), 0.2, 1)
+            run,
+            files,
+            fit,
+            predictors,
+            schema.locator(run, fit.frame.sample),
+            time,
+            audit,
+            run.stage(tr("Predicting"), 0.2, 1),
         )

@@ -72,7 +72,7 @@ class Validate(Tool):
         from .outputs.styles import apply_styles
 
         model, schema, audit = read_model(run)
-        recipe, locator, by = model.recipe, schema.locator(run), run.choice("FOLDS_BY", FOLDS_BY)
+        recipe, locator, by = model.recipe, schema.locator(run, model.recipe.sample), run.choice("FOLDS_BY", FOLDS_BY)
 
         found = validate(
             recipe,

@@ -10,6 +10,7 @@ from .frame import Frame
 from .messages import Message
 from .ranges import Range
 from .results import ISOLATED, PENALIZED, Estimates, Fit
+from .sample import Sample
 from .summary import FULL_LEVERAGE
 
 CLEAR_GAIN = 10.0
@@ -35,8 +36,8 @@ def fit_warnings(fit: Fit, estimates: Estimates) -> Iterator[Message]:
     yield from table_warnings(frame, max(filter(np.isfinite, fit.bandwidths), default=0.0))
     if fit.separating:
         yield Message(
-            "{fields} separates the outcomes, as a level without events does, so its coefficient has no finite "
-            "estimate and is drawn toward zero. Merge rare levels, or leave it out.",
+            "{fields} {fields:separates|separate} the outcomes, as a level without events does, so there is no finite "
+            "estimate and it is drawn toward zero. Merge rare levels, or leave the field out.",
             fields=list(fit.separating),
         )
     if lone := [term.name for term in frame.terms.items if term.level is not None and term.center * rows < 1.5]:
@@ -56,23 +57,24 @@ def fit_warnings(fit: Fit, estimates: Estimates) -> Iterator[Message]:
         elif count:
             yield Message(
                 "{field} is constant, or nearly a combination of other fields, in the windows of {count:,} of "
-                "{rows:,} features. Its coefficient is NULL or unreliable there. List it under Global fields "
+                "{rows:,} features. Its coefficient is NULL or unreliable there. List {variable} under Global fields "
                 "(GLOBAL_FIELDS) to give it one coefficient for the whole area.",
                 field=term.name,
+                variable=term.name if term.column is None else frame.terms.variables[term.column].name,
                 count=count,
                 rows=rows,
             )
     for reason, flagged in fit.flags:
         if reason is PENALIZED:
             yield Message(
-                "At {count:,} features there are no events nearby, or a field separates the outcomes. Their "
-                "coefficients are drawn toward the global model's to keep them finite; see STATUS.",
+                "At {count:,} {count:feature|features} there are no events nearby, or a field separates the outcomes. "
+                "The coefficients there are drawn toward the global model's to keep them finite; see STATUS.",
                 count=int(flagged.sum()),
             )
         elif reason is ISOLATED and flagged.sum() > len(lone) and fit.kind != "global":
             yield Message(
-                "{count:,} features have too few neighbors for a fit of their own; see STATUS. Use a number of "
-                "neighbors, or a larger bandwidth.",
+                "{count:,} {count:feature has|features have} too few neighbors for a fit of {count:its|their} own; "
+                "see STATUS. Use a larger bandwidth, or a number of neighbors instead of a distance band.",
                 count=int(flagged.sum()),
             )
     if fit.family.name == "poisson" and fit.settings.dispersion == "poisson" and fit.summary.dispersion > 1.5:
@@ -89,12 +91,20 @@ def fit_notes(fit: Fit) -> Iterator[Message]:
             "The counts vary more than Poisson allows, so a negative binomial model was fitted (α = {alpha:.3g}).",
             alpha=fit.family.alpha,
         )
+    yield from event_notes(fit.frame.sample)
     for column, level in fit.frame.terms.references.items():
         variable = fit.frame.terms.variables[column]
         yield Message(
             "The levels of {field} are compared with its reference level, “{level}”.",
             field=variable.name,
             level=variable.levels[level],
+        )
+
+
+def event_notes(sample: Sample) -> Iterator[Message]:
+    if sample.event is not None:
+        yield Message(
+            "The model gives the probability that {field} is “{event}”.", field=sample.dependent, event=sample.event
         )
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from .arrays import Floats, Indices
+from .levels import needs_two_outcomes
 from .linalg import Factor, product
-from .messages import Message
+from .messages import Message, some
 from .sample import Rows, Sample
 from .settings import Settings
 from .terms import Terms
@@ -33,7 +34,7 @@ def sample_problems(sample: Sample, settings: Settings) -> Iterator[Message]:
         yield too_many_rows(n)
         return
     if n < 5:
-        yield Message("Only {rows} features are usable, which is too few for a regression.", rows=n)
+        yield Message("Only {rows} {rows:feature is|features are} usable, which is too few for a regression.", rows=n)
         return
     columns = [(sample.dependent, sample.y), *zip((v.name for v in sample.variables), sample.X.T, strict=True)]
     others = [("coords", sample.coords), ("exposure", sample.exposure), ("times", sample.times)]
@@ -78,22 +79,16 @@ def _response_problems(sample: Sample, family: str) -> Iterator[Message]:
     y = sample.y
 
     def listed(values: Floats) -> list[str]:
-        distinct = np.unique(values)
-        return [f"{value:g}" for value in distinct[:6]] + ["…"] * (len(distinct) > 6)
+        return [f"{value:g}" for value in np.unique(values)[:7]]
 
     if family == "binomial" and not np.isin(y, (0, 1)).all():
-        yield Message(
-            "A binary model needs 0 and 1 in {field}, but it holds {values}. Recode it with the field "
-            "calculator, or choose another model type.",
-            field=sample.dependent,
-            values=listed(y),
-        )
+        yield needs_two_outcomes(sample.dependent, listed(y))
     if family == "poisson" and (wrong := (y < 0) | (y != np.round(y))).any():
         yield Message(
             "A count model needs whole numbers of 0 or more in {field}, but it holds {values}. For a "
             "rate, give the count here and its denominator as the exposure.",
             field=sample.dependent,
-            values=listed(y[wrong]),
+            values=some(listed(y[wrong]), 6),
         )
     if sample.exposure is not None and family != "poisson":
         yield Message("Only a count model takes an exposure. Choose the count model type, or clear the exposure.")
@@ -175,11 +170,11 @@ def sample_warnings(sample: Sample, site: Indices) -> Iterator[Message]:
         for rows in _strays(np.ascontiguousarray(values)):
             ids = np.sort(rows if sample.ids is None else sample.ids[rows])
             yield Message(
-                "{field} is {value:g} in feature {ids}, far from all its other values. If that is a code for "
-                "missing data or a mistake, set it to NULL and run again.",
+                "{field} is {value:g} in {ids:feature|features} {ids}, far from all its other values. If that is a "
+                "code for missing data or a mistake, set it to NULL and run again.",
                 field=name,
                 value=values[rows[0]],
-                ids=ids[:5].tolist() + ["…"] * (len(ids) > 5),
+                ids=some(ids.tolist(), 5),
             )
 
 

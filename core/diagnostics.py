@@ -100,14 +100,14 @@ def _warnings(fit: Fit, neighbors: Indices, condition: Floats) -> Iterator[Messa
     rows = np.minimum(neighbors * windows.kernel.width, windows.limit or np.inf)
     if thin := int((rows < 2 * terms).sum()):
         yield Message(
-            "The windows of {count:,} features hold fewer than two rows per term, so their coefficients are "
-            "unstable. Use a larger bandwidth, or a number of neighbors.",
+            "At {count:,} {count:feature|features} the window holds fewer than two rows per term, so the coefficients "
+            "are unstable. Use a larger bandwidth, or a number of neighbors instead of a distance band.",
             count=thin,
         )
     if collinear := int((condition > HIGH_CONDITION).sum()):
         yield Message(
-            "The local condition number is above {limit} at {count:,} features. Fields that are alike there, or "
-            "far from zero for their spread, make single coefficients hard to tell apart.",
+            "The local condition number is above {limit} at {count:,} {count:feature|features}. Fields that are alike "
+            "there, or far from zero for their spread, make single coefficients hard to tell apart.",
             limit=HIGH_CONDITION,
             count=collinear,
         )

@@ -1,26 +1,39 @@
 """Warnings and errors as data, so that the caller decides how to translate and show them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from string import Formatter
+from typing import Any
+
+import numpy as np
 
 from .arrays import Mask
 
 
+class _Wording(Formatter):
+    def __init__(self, translate: Callable[[str], str]) -> None:
+        self.translate = translate
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        many = isinstance(value, list | tuple)
+        if "|" in format_spec:
+            return format_spec.split("|")[(len(value) if many else value) != 1]
+        if many:
+            return ", ".join(self.format_field(item, "") for item in value)
+        return value.render(self.translate) if isinstance(value, Message) else format(value, format_spec)
+
+
 class Message:
-    """An English template and its values. Values may be messages or lists themselves."""
+    """An English template and its values. Values may be messages or lists themselves.
+
+    `{count:feature is|features are}` takes the first form if the number, or the list's length, is one.
+    """
 
     def __init__(self, template: str, **values: object) -> None:
         self.template = template
         self.values = values
 
     def render(self, translate: Callable[[str], str] = str) -> str:
-        def shown(value: object) -> object:
-            if isinstance(value, Message):
-                return value.render(translate)
-            if isinstance(value, list | tuple):
-                return ", ".join(str(shown(item)) for item in value)
-            return value
-
-        return translate(self.template).format(**{k: shown(v) for k, v in self.values.items()})
+        return _Wording(translate).format(translate(self.template), **self.values)
 
     def __str__(self) -> str:
         return self.render()
@@ -29,12 +42,22 @@ class Message:
         return f"Message({self.render()!r})"
 
 
+def some(items: Sequence[Any], most: int = 10) -> list[Any]:
+    """The first few, for a message."""
+    return [*items[:most], *["…"] * (len(items) > most)]
+
+
 Flags = list[tuple[Message, Mask]]
 """Short reasons to distrust a result, each with the rows that it concerns."""
 
 
 def raised(flags: Iterable[tuple[Message, Mask]]) -> Flags:
     return [(reason, rows) for reason, rows in flags if rows.any()]
+
+
+def tally(flags: Iterable[tuple[Message | str, Any]]) -> list[Message]:
+    """Each reason with its number of rows, from a mask or a count."""
+    return [Message("{reason} ({count:,})", reason=reason, count=int(np.sum(rows))) for reason, rows in flags]
 
 
 class GwrError(ValueError):

@@ -34,8 +34,8 @@ def search_range(frame: Frame, settings: Settings, terms: int) -> Range:
         if 2 * sites < len(frame):
             notes.append(
                 Message(
-                    "The features stand on only {sites} different spots, so each window rests on very few places, and "
-                    "the model may not carry over to others.",
+                    "The features stand on only {sites} {sites:spot|different spots}, so each window rests on very few "
+                    "places, and the model may not carry over to others.",
                     sites=sites,
                 )
             )

@@ -56,6 +56,8 @@ class Sample(Rows):
     y: Floats
     variables: tuple[Variable, ...]
     dependent: str = "y"
+    event: str | None = None
+    """In a binary model of labels, the one that counts as 1."""
     ids: Indices | None = None
     """What messages call each row; by default its position."""
     pairs: Pairs | None = None

@@ -41,6 +41,7 @@ def save_model(path: str | Path, model: SavedModel) -> None:
         "version": VERSION,
         "kind": recipe.kind,
         "dependent": sample.dependent,
+        "event": sample.event,
         "variables": [asdict(variable) for variable in sample.variables],
         "settings": asdict(recipe.settings),
         "settled": asdict(model.settled),
@@ -81,7 +82,7 @@ def damaged(path: str | Path) -> Message:
 
 def _model(header: dict[str, Any], arrays: dict[str, Any]) -> SavedModel:
     variables = tuple(Variable(**{**each, "levels": tuple(each["levels"])}) for each in header["variables"])
-    sample = Sample(variables=variables, dependent=header["dependent"], **arrays)
+    sample = Sample(variables=variables, dependent=header["dependent"], event=header.get("event"), **arrays)
     asked, settled = (
         Settings(**{**header[key], "bandwidths": tuple(header[key]["bandwidths"])}) for key in ("settings", "settled")
     )

@@ -90,7 +90,8 @@ def validate(recipe: Recipe, task: Task, *, by: str = FOLDS_BY[0], count: int = 
     if not scored.all():
         warnings.append(
             Message(
-                "{count:,} held-out features have no others within the bandwidth, so neither model is scored on them.",
+                "{count:,} held-out {count:feature has|features have} no others within the bandwidth, so neither model "
+                "is scored there.",
                 count=int((~scored).sum()),
             )
         )

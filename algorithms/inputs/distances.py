@@ -11,10 +11,12 @@ from ...core.distance_table import MAX_PAIRS, Pairs, too_many_pairs
 from ...core.messages import GwrError, Message
 from ...core.task import Task
 from ..run import Run
+from .headers import field_problems, find_field
+from .numbers import MARKS, Numbers
 from .rows import unique_labels
 from .sources import Source
-from .table import Table, field_problems, find_field
-from .values import Field, Numbers, label
+from .table import Table
+from .values import Field, label
 
 COLUMNS = ("origin_id", "destination_id", "distance")
 QGIS_COLUMNS = ("InputID", "TargetID", "Distance")
@@ -51,7 +53,9 @@ def read_pairs(run: Run, table: Table, key: str, task: Task) -> Pairs:
         destinations.append(rows[destination])
         values.append(value)
     field = Field(COLUMNS[2], values, np.arange(1, len(values) + 1))
-    pairs = Pairs(np.array(origins), np.array(destinations), Numbers([field])(field))
+    numbers = Numbers([field], run.choice("DECIMAL_MARK", MARKS))
+    pairs = Pairs(np.array(origins), np.array(destinations), numbers(field))
+    run.inform(*numbers.notes)
     known = (pairs.origins >= 0) & (pairs.destinations >= 0) & ~np.isnan(pairs.costs)
     pairs = Pairs(pairs.origins[known], pairs.destinations[known], pairs.costs[known])
     _check(pairs, rows.labels)

@@ -40,6 +40,12 @@ class Grid:
                 size = min(BLOCK, self.columns - column), min(BLOCK, self.rows - row)
                 yield column, row, Grid(self.crs, left, top, self.width, self.height, *size)
 
+    def thinned(self, most: int) -> "Grid":
+        """The same area in at most so many columns and rows."""
+        columns, rows = min(self.columns, most), min(self.rows, most)
+        size = self.width * self.columns / columns, self.height * self.rows / rows
+        return Grid(self.crs, self.left, self.top, *size, columns, rows)
+
     def centers(self) -> Floats:
         x = self.left + (np.arange(self.columns) + 0.5) * self.width
         y = self.top - (np.arange(self.rows) + 0.5) * self.height

@@ -20,7 +20,7 @@ class Identified:
 
 def read_identified(run: Run, task: Task) -> Identified:
     key = run.text("ID_FIELD")
-    table = read_table(run, run.source("INPUT"), [key], Position.of(run), task)
+    table = read_table(run, run.source("INPUT"), [key], Position.of(run), task).true_to_scale(run)
     labels, reader = np.array(unique_labels(table, key), object), RowReader(table)
     coords = reader.coords(table.locator)
     selection = reader.select(run)

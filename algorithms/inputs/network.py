@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
-from qgis.core import QgsCurve, QgsFeatureRequest
+from qgis.core import QgsCurve
 
 from ...core.arrays import Floats
 from ...core.messages import GwrError, Message, refuse
 from ...core.task import Task
 from ..run import Run
+from .headers import field_problems, find_field
 from .locations import Locator, vertices
-from .table import field_problems, find_field
-from .values import Field, Numbers
+from .numbers import MARKS, Numbers
+from .values import Field
 
 MAX_SEGMENTS = 20_000_000
 MINUTES_PER_METER = 60 / 1000
@@ -30,7 +31,7 @@ def read_segments(run: Run, locator: Locator, task: Task) -> Segments:
     refuse(field_problems(source, [speed_field] if speed_field else []))
     index = source.fields.indexOf(find_field(source, speed_field) or "")
     lines, ids, speeds, total = [], [], [], 0
-    for feature in source.features(task, QgsFeatureRequest().setSubsetOfAttributes([index] if speed_field else [])):
+    for feature in source.features(task):
         for part in feature.geometry().constParts():
             if isinstance(part, QgsCurve) and (line := part.curveToLine()):
                 lines.append(vertices(line))
@@ -56,7 +57,9 @@ def read_segments(run: Run, locator: Locator, task: Task) -> Segments:
 
 def _rates(run: Run, field: Field) -> Floats:
     """Minutes per meter; NaN on a closed line."""
-    speeds, default = Numbers([field])(field), run.number("DEFAULT_SPEED") or 0.0
+    numbers = Numbers([field], run.choice("DECIMAL_MARK", MARKS))
+    speeds, default = numbers(field), run.number("DEFAULT_SPEED") or 0.0
+    run.inform(*numbers.notes)
     if (speeds < 0).any():
         raise GwrError(
             Message(
@@ -68,7 +71,7 @@ def _rates(run: Run, field: Field) -> Floats:
     if missing := int(np.isnan(speeds).sum()):
         run.warn(
             Message(
-                "{count:,} lines have no {field}, and take the default of {speed:g} km/h.",
+                "{count:,} {count:line has|lines have} no {field}, so the default of {speed:g} km/h is taken.",
                 count=missing,
                 field=field.name,
                 speed=default,
@@ -76,5 +79,5 @@ def _rates(run: Run, field: Field) -> Floats:
         )
     speeds = np.nan_to_num(speeds, nan=default)
     if closed := int((speeds == 0).sum()):
-        run.warn(Message("{count:,} lines have a speed of zero, and are taken as closed.", count=closed))
+        run.warn(Message("{count:,} {count:line is|lines are} closed, with a speed of zero.", count=closed))
     return MINUTES_PER_METER / np.where(speeds > 0, speeds, np.nan)

@@ -66,10 +66,20 @@ def data(*, counts: bool = True) -> list[Parameter]:
         choice(
             "MODEL_TYPE",
             tr("Model type"),
-            tr("Continuous for measurements, binary for 0 and 1 or true and false, count for numbers of events."),
+            tr("Continuous for measurements, binary for two outcomes such as 0 and 1, count for numbers of events."),
             types if counts else [tr("Continuous (regression)"), tr("Binary (classification)")],
         ),
         *([exposure] if counts else []),
+        *advanced(
+            string(
+                "EVENT_LEVEL",
+                tr("Event (binary models)"),
+                tr(
+                    "The value of the dependent field whose probability is modeled. By default 1, true or yes, or "
+                    "the later of two words in the alphabet."
+                ),
+            )
+        ),
     ]
 
 
@@ -250,6 +260,17 @@ def coordinates() -> list[Parameter]:
     )
 
 
+def decimal_mark() -> list[Parameter]:
+    help_text = tr("Only for numbers in text that could be read either way, such as 1.033 among whole numbers.")
+    return advanced(choice("DECIMAL_MARK", tr("Decimal mark"), help_text, [tr("Automatic"), tr("Point"), tr("Comma")]))
+
+
+def date_order() -> list[Parameter]:
+    help_text = tr("Only for dates in text that could be read either way, such as 01/02/2024.")
+    orders = [tr("Automatic"), tr("Day first"), tr("Month first"), tr("Year first")]
+    return advanced(choice("DATE_ORDER", tr("Order of dates"), help_text, orders))
+
+
 def time_field() -> Parameter:
     return field(
         "TIME_FIELD",
@@ -266,6 +287,7 @@ def id_field(*, optional: bool) -> Parameter:
 def other_distances() -> list[Parameter]:
     return advanced(
         time_field(),
+        *date_order(),
         real(
             "TIME_SCALE",
             tr("Time scale (empty to search)"),
@@ -289,8 +311,8 @@ def prediction_fields(layer: str) -> Parameter:
         "PREDICTION_FIELDS",
         tr("Fields for prediction"),
         tr(
-            "In the order of the model's explanatory fields, then its exposure and time if they are named "
-            "differently. Leave it empty to match them by name."
+            "Leave it empty if they are named as in the model. Otherwise list one for each explanatory field, then "
+            "any for the exposure and time. Those with the model's names are matched by name, and the rest in order."
         ),
         of=layer,
         many=True,

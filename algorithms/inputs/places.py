@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 
-from ...core.messages import GwrError, Message
+from ...core.matching import Matching, Offer
+from ...core.messages import GwrError, Message, refuse
 from ...core.sample import Rows, Sample
 from ...core.task import Task
 from ..run import Run
+from .headers import field_problems, find_field
 from .rows import RowReader, Selection, rows_at
 from .schema import Schema
-from .table import Position, field_problems, find_field, read_table
+from .sources import Source
+from .table import Position, read_table
 
 
 @dataclass(frozen=True)
@@ -18,23 +21,8 @@ class Places:
 
 
 def read_places(run: Run, parameter: str, sample: Sample, schema: Schema, task: Task) -> Places:
-    source, locator = run.source(parameter), schema.locator(run)
-    needed = [*(variable.name for variable in sample.variables), *filter(None, (schema.exposure, schema.time))]
-    given = run.fields("PREDICTION_FIELDS")
-    if given and not len(sample.variables) <= len(given) <= len(needed):
-        raise GwrError(
-            Message(
-                "{count} fields were given for prediction, but the model takes these, in order: {needed}.",
-                count=len(given),
-                needed=needed,
-            )
-        )
-    names = [*given, *needed[len(given) :]]
-    if problems := list(field_problems(source, names)):
-        raise GwrError(
-            *problems,
-            Message("If they have other names, list them under {parameter}.", parameter=run.label("PREDICTION_FIELDS")),
-        )
+    source, locator = run.source(parameter), schema.locator(run, sample)
+    matching, names = _match_fields(run, source, sample, schema)
     position = Position.of(run) if parameter == "INPUT" else None
     # In a layer with another CRS, fields of the same names are likely to be in that CRS too.
     alike = not source.has_geometry or source.crs == locator.crs
@@ -55,10 +43,39 @@ def read_places(run: Run, parameter: str, sample: Sample, schema: Schema, task: 
         reader.codes(next(remaining), v.levels) if v.levels else reader.numbers(next(remaining))
         for v in sample.variables
     ]
-    exposure, times = reader.exposure(next(remaining)) if schema.exposure else None, None
-    if schema.time:
-        times, dated = reader.times(names[-1])
-        if not reader.problems:
-            schema.check_time_kind(names[-1], dated)
+    exposure = reader.exposure(next(remaining)) if schema.exposure else None
+    times = reader.times(run, next(remaining), schema.dated)[0] if schema.time else None
     selection = reader.select(run)
-    return Places(selection, rows_at(selection.used, coords, columns, exposure=exposure, times=times))
+    rows = rows_at(selection.used, coords, columns, exposure=exposure, times=times)
+    if len(matching.by_order) > 1:  # a single field under another name is the user's own choice
+        refuse(matching.misfits(sample, lambda j: rows.X[:, j]))
+    return Places(selection, rows)
+
+
+def _match_fields(run: Run, source: Source, sample: Sample, schema: Schema) -> tuple[Matching, list[str]]:
+    """The listed fields if there are any, and for the rest the layer's own of the same names."""
+    needed = [*(variable.name for variable in sample.variables), *filter(None, (schema.exposure, schema.time))]
+    given, required = run.fields("PREDICTION_FIELDS"), len(sample.variables)
+    matching = Matching.by_name(needed, [Offer.named(name) for name in given]).then_by_order(required)
+    if given and (matching.missing(required) or len(matching.found) < len(given)):
+        raise GwrError(
+            Message(
+                "{count} {count:field was|fields were} given for prediction, but the model takes these, by name or "
+                "in order: {needed}.",
+                count=len(given),
+                needed=needed,
+            )
+        )
+    names = [given[matching.found[j]] if j in matching.found else name for j, name in enumerate(needed)]
+    if problems := list(field_problems(source, names)):
+        raise GwrError(
+            *problems,
+            Message(
+                "If they have other names, list them all under {parameter}, in this order: {needed}.",
+                parameter=run.label("PREDICTION_FIELDS"),
+                needed=needed,
+            ),
+        )
+    offers = [Offer.named(find_field(source, name) or name) for name in names]
+    run.inform(*Matching(needed, offers, {j: j for j in range(len(needed))}, matching.by_order).notes())
+    return matching, names

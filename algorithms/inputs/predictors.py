@@ -1,59 +1,20 @@
-"""Predictor rasters, matched to a model's fields and resampled block by block."""
+"""Predictor rasters, matched to a model's fields."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
-from osgeo import gdal
 
 from ...core.arrays import Floats
-from ...core.messages import GwrError, Message
+from ...core.matching import Matching
+from ...core.messages import GwrError, Message, refuse
 from ...core.sample import Sample, Variable
-from ..gdal_errors import GdalError, gdal_errors
 from ..run import Run
+from .bands import Band, bands_of
 from .grid import Grid, read_grid
-from .locations import wkt
 from .schema import Schema
-from .sources import RasterSource
-from .values import label
 
-
-@dataclass(frozen=True)
-class Band:
-    path: str
-    number: int
-    crs: str
-    names: tuple[str, ...]
-    """What it could be matched by."""
-
-    def read(self, grid: Grid, variable: Variable) -> Floats:
-        """Cell values, NaN where there are none. A category's are positions among its levels."""
-        try:
-            with gdal_errors():
-                source = gdal.Translate(
-                    "", self.path, format="VRT", bandList=[self.number], unscale=True, outputType=gdal.GDT_Float64
-                )
-                warped = gdal.Warp(
-                    "",
-                    source,
-                    format="MEM",
-                    outputBounds=grid.bounds,
-                    width=grid.columns,
-                    height=grid.rows,
-                    srcSRS=self.crs or None,
-                    dstSRS=(self.crs and wkt(grid.crs)) or None,
-                    dstNodata=np.nan,
-                    errorThreshold=0,
-                    resampleAlg="near" if variable.levels else "bilinear",
-                )
-                values = np.frombuffer(warped.ReadRaster(), float)
-        except GdalError as error:
-            raise GwrError(Message("{path} cannot be read: {reason}.", path=self.path, reason=error)) from None
-        if not variable.levels:
-            return values
-        codes, cells = np.unique(values, return_inverse=True)
-        known = {**{level: i for i, level in enumerate(variable.levels)}, "nan": np.nan}
-        return np.array([known.get(label(code), -1.0) for code in codes.tolist()])[cells]
+CHECKED_CELLS = 200
+"""Along each side, to see whether a raster that was matched by order is like its field."""
 
 
 @dataclass(frozen=True)
@@ -70,54 +31,30 @@ class Predictors:
 
 
 def read_predictors(run: Run, sample: Sample, schema: Schema) -> Predictors:
-    layers = run.inputs.rasters.get("PREDICTORS", [])
-    bands = [band for layer in layers for band in _bands(layer)]
+    rasters = run.inputs.rasters.get("PREDICTORS", [])
+    offered = [band for raster in rasters for band in bands_of(raster)]
     variables = [*sample.variables, *([Variable(schema.exposure)] if schema.exposure else [])]
-    named = [next((band for band in bands if v.name.casefold() in band.names), None) for v in variables]
-    if all(named[: len(sample.variables)]):
-        bands = [band for band in named if band]
-    elif not len(sample.variables) <= len(bands) <= len(variables):
+    names, required = [variable.name for variable in variables], len(sample.variables)
+    matching = Matching.by_name(names, [band.offer for band in offered]).then_by_order(required)
+    if matching.missing(required):
         raise GwrError(
             Message(
-                "The rasters have {count} bands, but the model takes these, by name or in order: {needed}.",
-                count=len(bands),
-                needed=[variable.name for variable in variables],
+                "The rasters have {count} {count:band|bands}, but the model takes these, by name or in order: "
+                "{needed}. No single one is named {missing}.",
+                count=len(offered),
+                needed=names,
+                missing=matching.missing(required),
             )
         )
-    elif any(found and found is not band for found, band in zip(named, bands, strict=False)):
-        raise GwrError(
-            Message(
-                "Some rasters are named after the model's fields but stand elsewhere in the "
-                "list. Name them all, or put "
-                "them in this order: {needed}.",
-                needed=[variable.name for variable in variables],
-            )
-        )
-    if len(bands) < len(variables):
+    run.inform(*matching.notes())
+    if matching.missing():
         run.warn(
             Message(
                 "There is no raster for {field}, so the prediction is a rate per unit of it.", field=schema.exposure
             )
         )
-    variables = variables[: len(bands)]
-    for variable, band in zip(variables, bands, strict=True):
-        run.inform(
-            Message(
-                "{field} is read from band {band} of {path}.", field=variable.name, band=band.number, path=band.path
-            )
-        )
-    first = layers[0]
-    grid = read_grid(run, first.crs, first.extent, first.cell)
-    return Predictors(grid, variables, bands)
-
-
-def _bands(layer: RasterSource) -> list[Band]:
-    with gdal_errors():
-        path, dataset = layer.source, gdal.Open(layer.source)
-    own, bands = (layer.name, Path(path).stem), []
-    for number in range(1, layer.bands + 1):
-        # QGIS's Sample raster values names its fields with a prefix and the band's number.
-        names = [f"{name}{joint}{number}" for name in own for joint in ("", "_")]
-        names += [dataset.GetRasterBand(number).GetDescription(), *(own if layer.bands == 1 else ())]
-        bands.append(Band(path, number, wkt(layer.crs), tuple(name.casefold() for name in names)))
-    return bands
+    bands = [offered[index] for _, index in sorted(matching.found.items())]
+    grid = read_grid(run, rasters[0].crs, rasters[0].extent, rasters[0].cell)
+    coarse = grid.thinned(CHECKED_CELLS)
+    refuse(matching.misfits(sample, lambda j: bands[j].read(coarse, variables[j], nearest=True)))
+    return Predictors(grid, variables[: len(bands)], bands)

@@ -1,20 +1,25 @@
 """The usable rows of a table as arrays, and the reason why each other row is not."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from ...core.arrays import Floats, Indices
-from ...core.messages import Flags, GwrError, Message, raised, refuse
+from ...core.arrays import Floats, Indices, Mask
+from ...core.levels import codes_of
+from ...core.messages import Flags, GwrError, Message, raised, refuse, tally
 from ...core.sample import Rows
 from ..run import Run
+from .dates import ORDERS, read_dates, unreadable_time
 from .locations import Locator
+from .numbers import NotNumbers, Numbers
 from .table import Table
-from .values import NO_LABEL, Field, days, holds_dates, label, unreadable_time
+from .values import Field
 
-NO_LOCATION = Message("no location")
+NO_LOCATION, BLANK = Message("no location"), Message("blank row")
 
 
 @dataclass(frozen=True)
@@ -40,64 +45,81 @@ class RowReader:
         self.excluded.append((NO_LOCATION, np.isnan(coords).any(1)))
         return coords
 
-    def numbers(self, name: str) -> Floats:
-        return self._read(name, self.table.numbers)
+    def numbers(self, name: str, cure: Message | None = None) -> Floats:
+        """`cure` is for a field that holds something else."""
+        return self.read(name, self.table.numbers, cure)
 
     def exposure(self, name: str) -> Floats:
         values = self.numbers(name)
         self.excluded.append((Message("{field} is not above zero", field=self.table.fields[name].name), values <= 0))
         return values
 
-    def times(self, name: str) -> tuple[Floats, bool]:
-        """Days if the field holds dates, and whether it does."""
-        dated = holds_dates(self.table.fields[name])
+    def times(self, run: Run, name: str, dated: bool | None = None) -> tuple[Floats, bool]:
+        """Days if the field holds dates, and whether it does. `dated` is what a model expects."""
 
-        def numbers(found: Field) -> Floats:
-            try:
-                return self.table.numbers(found)
-            except GwrError:
-                raise GwrError(unreadable_time(found, max(map(label, found.values), key=len))) from None
+        def convert(found: Field) -> Floats:
+            nonlocal dated
+            values, dated = read_times(run, found, self.table.numbers, dated)
+            return values
 
-        return self._read(name, days if dated else numbers), dated
+        return self.read(name, convert), bool(dated)
 
     def codes(self, name: str, levels: tuple[str, ...]) -> Floats:
-        """Positions among `levels`, and -1 for any other label."""
-        known = {**dict.fromkeys(NO_LABEL, np.nan), **{level: float(i) for i, level in enumerate(levels)}}
-
-        def code(text: str) -> float:
-            return known.get(text, np.nan if text.lower() in NO_LABEL else -1.0)
-
-        return self._read(name, lambda found: np.array([code(label(value)) for value in found.values]))
+        return self.read(name, lambda found: codes_of(found.labels(), levels))
 
     def select(self, run: Run) -> Selection:
         refuse(self.problems)
-        excluded = raised({str(reason): (reason, rows) for reason, rows in self.excluded}.values())
-        used = np.flatnonzero(~np.any([np.zeros(len(self.table), bool), *(rows for _, rows in excluded)], axis=0))
-        counts = [Message("{reason} ({count:,})", reason=reason, count=int(rows.sum())) for reason, rows in excluded]
-        layer = self.table.source.name
+        table, layer = self.table, self.table.source.name
+        run.inform(*table.numbers.notes)
+        run.warn(*table.numbers.doubts)
+        excluded = raised({str(reason): (reason, rows & ~table.blank) for reason, rows in self.excluded}.values())
+        used = np.flatnonzero(~np.any([table.blank, *(rows for _, rows in excluded)], axis=0))
         if not len(used):
-            raise GwrError(Message("No feature of {layer} can be used: {reasons}.", layer=layer, reasons=counts))
+            raise GwrError(
+                Message("No feature of {layer} can be used: {reasons}.", layer=layer, reasons=tally(excluded))
+            )
         if excluded:
             run.warn(
                 Message(
                     "{count:,} of the {total:,} features of {layer} cannot be used: {reasons}.",
-                    count=len(self.table) - len(used),
-                    total=len(self.table),
+                    count=table.filled - len(used),
+                    total=table.filled,
                     layer=layer,
-                    reasons=counts,
+                    reasons=tally(excluded),
                 )
             )
-        return Selection(self.table, used, excluded)
+        return Selection(table, used, raised([*excluded, (BLANK, table.blank)]))
 
-    def _read(self, name: str, convert: Callable[[Field], Floats]) -> Floats:
+    def read(self, name: str, convert: Callable[[Field], Floats], cure: Message | None = None) -> Floats:
         found = self.table.fields[name]
         try:
             values = convert(found)
         except GwrError as error:
-            self.problems += error.problems
+            self.problems += [*error.problems, *([cure] if cure and isinstance(error, NotNumbers) else [])]
             return np.zeros(len(self.table))
         self.excluded.append((Message("{field} is missing", field=found.name), np.isnan(values)))
         return values
+
+
+def read_times(run: Run, found: Field, numbers: Numbers, dated: bool | None) -> tuple[Floats, bool]:
+    """A model that was fitted on numbers keeps them, even where they could be dates such as 20240105."""
+    if dated is False:
+        with suppress(NotNumbers):
+            return numbers(found), False
+    if dates := read_dates(found, run.choice("DATE_ORDER", (None, *ORDERS))):
+        if dated is False:
+            raise GwrError(Message("The model's time is a number, but {field} holds dates.", field=found.name))
+        run.inform(*dates.notes)
+        return dates.days, True
+    try:
+        values = numbers(found)
+    except NotNumbers:
+        raise GwrError(unreadable_time(found, max(labels := found.labels(), key=len), labels)) from None
+    if dated and np.isfinite(values).any():
+        raise GwrError(
+            Message("The model's time is a date, so {field} must hold dates such as 2024-12-31.", field=found.name)
+        )
+    return values, bool(dated)
 
 
 def rows_at(used: Indices, coords: Floats, columns: list[Floats], **optional: Floats | None) -> Rows:
@@ -108,14 +130,14 @@ def rows_at(used: Indices, coords: Floats, columns: list[Floats], **optional: Fl
 def unique_labels(table: Table, name: str) -> list[str]:
     """The ids that a distance table refers to."""
     found = table.fields[name]
-    labels = [label(value) for value in found.values]
-    refuse(_id_problems(found, labels))
+    labels = found.labels()
+    refuse(_id_problems(found, labels, table.blank))
     return labels
 
 
-def _id_problems(found: Field, labels: list[str]) -> Iterator[Message]:
+def _id_problems(found: Field, labels: list[str], blank: Mask) -> Iterator[Message]:
     first: dict[str, int] = {}
-    for feature, text in zip(found.ids.tolist(), labels, strict=True):
+    for feature, text in compress(zip(found.ids.tolist(), labels, strict=True), ~blank):
         if not text:
             yield Message(
                 "The ID field {field} is empty in feature {id}. Give every feature an id.", field=found.name, id=feature

@@ -1,5 +1,6 @@
 """The saved model that a tool was given."""
 
+from ...core.advice import event_notes
 from ...core.messages import GwrError, Message
 from ...core.storage import SavedModel, damaged, load_model
 from ..needs import LEARNING, unmet_needs
@@ -13,6 +14,7 @@ def read_model(run: Run) -> tuple[SavedModel, Schema, Audit]:
     model = load_model(path)
     if model.recipe.learning and (problem := unmet_needs(LEARNING)):
         raise GwrError(Message("{problem}", problem=problem))
+    run.inform(*event_notes(model.recipe.sample))
     try:
         return model, Schema(**model.context["schema"]), Audit(model.context["audit"])
     except (KeyError, TypeError):

@@ -8,8 +8,11 @@ from qgis.core import QgsCoordinateReferenceSystem
 from ...core.messages import GwrError, Message
 from ...core.sample import Sample
 from ..run import Run
+from .dates import date_text
 from .locations import Locator
-from .values import Field, Numbers, date_text, days, holds_dates
+from .numbers import Numbers
+from .rows import read_times
+from .values import Field
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,16 +28,10 @@ class Schema:
     x: str
     y: str
 
-    def locator(self, run: Run) -> Locator:
-        return Locator(QgsCoordinateReferenceSystem.fromWkt(self.crs), run.context.transformContext())
-
-    def check_time_kind(self, name: str, dated: bool) -> None:
-        if dated and not self.dated:
-            raise GwrError(Message("The model's time is a number, but {field} holds dates.", field=name))
-        if self.dated and not dated:
-            raise GwrError(
-                Message("The model's time is a date, so {field} must hold dates such as 2024-12-31.", field=name)
-            )
+    def locator(self, run: Run, sample: Sample) -> Locator:
+        """A model keeps the kind of distance that it was fitted with."""
+        crs = QgsCoordinateReferenceSystem.fromWkt(self.crs)
+        return Locator(crs, run.context.transformContext(), on_globe=sample.coords.shape[1] == 3)
 
     def raster_time(self, run: Run, sample: Sample) -> float | None:
         if sample.times is None:
@@ -46,8 +43,7 @@ class Schema:
             )
             return middle
         given = Field(run.label("RASTER_TIME"), [run.text("RASTER_TIME")], np.zeros(1, int))
-        self.check_time_kind(given.name, holds_dates(given))
-        time = float((days(given) if self.dated else Numbers([given])(given))[0])
+        time = float(read_times(run, given, Numbers([given]), self.dated)[0][0])
         if np.isnan(time):
             raise GwrError(Message("{field} is missing", field=given.name))
         return time

@@ -3,6 +3,7 @@
 While a tool works, the user can edit, filter or remove any layer in the project.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
@@ -19,6 +20,7 @@ from qgis.core import (
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingFeatureSourceDefinition,
+    QgsProviderRegistry,
     QgsRasterLayer,
     QgsRectangle,
     QgsReferencedRectangle,
@@ -31,8 +33,11 @@ from qgis.PyQt.QtCore import QMetaType
 from ...core.messages import GwrError, Message
 from ...core.task import Task
 from ..stores import Store
+from .locations import defined
 from .origins import origins
 from .spool import Spool
+
+FAR = 1e300
 
 
 class Source:
@@ -42,6 +47,7 @@ class Source:
         self, layer: QgsVectorLayer, part: QgsProcessingFeatureSourceDefinition, context: QgsProcessingContext
     ) -> None:
         self.name, self.fields, self.shape, self.crs = layer.name(), layer.fields(), layer.wkbType(), layer.crs()
+        self.provider, self.uri, self.store = layer.providerType(), layer.source(), Store.of_layer(layer)
         self._selected = set(layer.selectedFeatureIds()) if part.selectedFeaturesOnly else None
         self._condition, self._limit = part.filterExpression, part.featureLimit if part.featureLimit >= 0 else None
         self._scopes = QgsExpressionContext(context.expressionContext())
@@ -66,8 +72,7 @@ class Source:
 
     def all_values(self, name: str) -> Iterator[Any]:
         """Of a field, in the features that were not chosen too."""
-        request = QgsFeatureRequest().setSubsetOfAttributes([name], self.fields)
-        request.setFlags(request.flags() | Qgis.FeatureRequestFlag.NoGeometry)
+        request = QgsFeatureRequest().setFlags(Qgis.FeatureRequestFlag.NoGeometry)
         return (feature[name] for feature in self._kept or self._snapshot.getFeatures(request))
 
     def _chosen(self, request: QgsFeatureRequest) -> Iterator[QgsFeature]:
@@ -113,20 +118,42 @@ def _converts(kind: Any, text: str) -> bool:
 
 
 @dataclass(frozen=True)
+class Gaps:
+    """A band's NoData, as its layer's properties have it."""
+
+    own: bool
+    """Whether the file's code counts."""
+    added: list[tuple[float, float]]
+
+    @classmethod
+    def of(cls, provider: Any, band: int) -> "Gaps":
+        ends = [(each.min(), each.max()) for each in provider.userNoDataValues(band)]
+        added = [(-FAR if math.isnan(low) else low, FAR if math.isnan(high) else high) for low, high in ends]
+        own = provider.useSourceNoDataValue(band) or not provider.sourceHasNoDataValue(band)
+        return cls(own, [each for each in added if each != (-FAR, FAR)])  # a NaN was typed, and NaN is a gap anyway
+
+
+@dataclass(frozen=True)
 class RasterSource:
     name: str
-    source: str
+    path: str
+    options: list[str]
     crs: QgsCoordinateReferenceSystem
     extent: QgsRectangle
     cell: tuple[float, float]
-    bands: int
+    gaps: list[Gaps]
 
     @classmethod
     def of(cls, layer: QgsMapLayer) -> "RasterSource":
         if not isinstance(layer, QgsRasterLayer) or layer.providerType() != "gdal":
             raise GwrError(Message("{layer} is not a raster file. Export it as a GeoTIFF first.", layer=layer.name()))
+        registry, provider = QgsProviderRegistry.instance(), layer.dataProvider()
+        parts = registry.decodeUri("gdal", layer.source())
+        options = parts.pop("openOptions", None) or []
+        path = registry.encodeUri("gdal", parts) if options else layer.source()
         cell = layer.rasterUnitsPerPixelX(), layer.rasterUnitsPerPixelY()
-        return cls(layer.name(), layer.source(), layer.crs(), layer.extent(), cell, layer.bandCount())
+        gaps = [Gaps.of(provider, index + 1) for index in range(layer.bandCount())]
+        return cls(layer.name(), path, options, defined(layer.crs()), layer.extent(), cell, gaps)
 
 
 @dataclass
@@ -152,7 +179,8 @@ class Inputs:
             is_part = isinstance(value, QgsProcessingFeatureSourceDefinition)
             layer = tool.parameterAsVectorLayer({name: value.source if is_part else value}, name, context)
             if layer is None or not layer.isValid():
-                raise GwrError(Message("{problem}", problem=tool.invalidSourceError(given, name)))
+                missing = Message("{problem}", problem=tool.invalidSourceError(given, name))
+                raise GwrError(raster_for_features(tool, name, value, context) or missing)
             self.sources[name] = Source(layer, value if is_part else QgsProcessingFeatureSourceDefinition(), context)
             layers, value = [layer], layer.name() or name
         elif kind == "multilayer":
@@ -166,3 +194,19 @@ class Inputs:
             value = QgsReferencedRectangle(value.extent(), value.crs())
         self.origins += [(name, store) for layer in layers for store in origins(layer)]
         return value
+
+
+def raster_for_features(
+    tool: QgsProcessingAlgorithm, name: str, value: Any, context: QgsProcessingContext
+) -> Message | None:
+    """QGIS would only say that no such layer was found."""
+    value = value.source if isinstance(value, QgsProcessingFeatureSourceDefinition) else value
+    if value and (layer := tool.parameterAsRasterLayer({name: value}, name, context)):
+        return Message(
+            "{layer} is a raster, and {parameter} takes features. Make points with Raster pixels to points, and add "
+            "other rasters to them with Sample raster values. To predict from rasters, use Apply a saved model to "
+            "rasters.",
+            layer=layer.name(),
+            parameter=name,
+        )
+    return None

@@ -1,22 +1,25 @@
 """What a fitting tool was asked to do: the sample and the settings."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from ...core.arrays import Floats
 from ...core.checks import sample_problems
+from ...core.levels import binary_outcome, checked_levels, levels_of
 from ...core.messages import GwrError, Message, refuse
 from ...core.sample import Sample, Variable
 from ...core.settings import CHOICES, Settings
 from ...core.task import Task
 from ..run import Run
 from .distances import read_pairs
+from .headers import find_field
 from .locations import wkt
+from .numbers import WORDS, NotNumbers
 from .rows import RowReader, Selection, rows_at
 from .schema import Schema
-from .table import Position, Table, find_field, read_table
-from .values import NO_LABEL, label
-
-MAX_LEVELS = 100
+from .table import Position, read_table
+from .values import Field, label
 
 
 @dataclass(frozen=True)
@@ -53,29 +56,32 @@ def read_study(run: Run, task: Task) -> Study:
     key = key if run.given("DISTANCES") else ""
     refuse(_role_problems(run, dependent, names, key))
     wanted = [name for name in (dependent, *names, exposure, time, key) if name]
-    table = read_table(run, source, wanted, Position.of(run), task.part(0, 0.5 if key else 1))
+    table = read_table(run, source, wanted, Position.of(run), task.part(0, 0.5 if key else 1)).true_to_scale(run)
 
     reader = RowReader(table)
-    coords, y = reader.coords(table.locator), reader.numbers(dependent)
+    coords, (y, event) = reader.coords(table.locator), _response(run, reader, dependent)
     references = dict(zip(categorical, map(label, run.text("REFERENCE_LEVELS").split(";")), strict=False))
     variables, columns = [], []
     for name in names:
         if name in categorical:
-            levels = _levels(table, name, references.get(name), reader.problems)
+            levels = _levels(reader, name, references.get(name))
             is_global = name in fixed or not run.flag("LOCAL_CATEGORIES")
             variables.append(Variable(name, is_global, levels, references.get(name) or None))
             columns.append(reader.codes(name, levels))
         else:
             variables.append(Variable(name, name in fixed))
-            columns.append(reader.numbers(name))
+            cure = Message("If {field} holds categories, list it under Categorical fields (CATEGORICAL).", field=name)
+            columns.append(reader.numbers(name, cure))
     exposures = reader.exposure(exposure) if exposure else None
-    times, dated = reader.times(time) if time else (None, False)
+    times, dated = reader.times(run, time) if time else (None, False)
     selection = reader.select(run)
     used = selection.used
     run.warn(*table.locator.doubts(table.xy))
 
     rows = rows_at(used, coords, columns, exposure=exposures, times=times)
-    sample = Sample(**vars(rows), y=y[used], variables=tuple(variables), dependent=dependent, ids=table.ids[used])
+    sample = Sample(
+        **vars(rows), y=y[used], variables=tuple(variables), dependent=dependent, event=event, ids=table.ids[used]
+    )
     if key:
         sample = replace(sample, pairs=read_pairs(run, table, key, task.part(0.5, 1)).among(used, len(table)))
     position = table.position
@@ -131,22 +137,30 @@ def _role_problems(run: Run, dependent: str, names: list[str], key: str) -> Iter
         )
 
 
-def _levels(table: Table, name: str, reference: str | None, problems: list[Message]) -> tuple[str, ...]:
-    levels = sorted(text for text in set(map(label, table.fields[name].values)) if text.lower() not in NO_LABEL)
-    if len(levels) > MAX_LEVELS:
-        problems.append(
-            Message(
-                "{field} has {count:,} different values, and a category may have {limit}. If it is an ID, leave it "
-                "out; otherwise group its values.",
-                field=name,
-                count=len(levels),
-                limit=MAX_LEVELS,
-            )
-        )
-    elif reference and reference not in levels:
-        problems.append(
-            Message(
-                "{field} has no level “{level}”. Its levels are: {levels}.", field=name, level=reference, levels=levels
-            )
-        )
-    return tuple(levels)
+def _response(run: Run, reader: RowReader, name: str) -> tuple[Floats, str | None]:
+    """The dependent values, and in a binary model of labels the one that counts as 1."""
+    found, event = reader.table.fields[name], label(run.text("EVENT_LEVEL")) or None
+    if run.choice("MODEL_TYPE", CHOICES["family"]) != "binomial":
+        two = len(levels_of(found.labels())) == 2 if isinstance(found.values[0], str) else False
+        cure = Message("If {field} has two outcomes, choose the binary model type.", field=name)
+        return reader.numbers(name, cure if two else None), None
+
+    def outcomes(found: Field) -> Floats:
+        nonlocal event
+        if event is None:
+            with suppress(NotNumbers):
+                return reader.table.numbers(found)
+        elif isinstance(found.values[0], bool):
+            event = label(WORDS.get(event.lower(), event))
+        values, event = binary_outcome(name, found.labels(), event)
+        return values
+
+    return reader.read(name, outcomes), event
+
+
+def _levels(reader: RowReader, name: str, reference: str | None) -> tuple[str, ...]:
+    try:
+        return checked_levels(name, reader.table.fields[name].labels(), reference)
+    except GwrError as error:
+        reader.problems += error.problems
+        return ()

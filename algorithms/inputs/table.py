@@ -1,21 +1,23 @@
 """A layer read once: the wanted fields, and where each feature is."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsFeature
 
-from ...core.arrays import Floats, Indices
+from ...core.arrays import Floats, Indices, Mask
 from ...core.checks import MAX_ROWS, too_many_rows
-from ...core.messages import GwrError, Message, refuse
+from ...core.messages import GwrError, Message, refuse, some
 from ...core.task import Task
 from ..run import Run
-from .locations import Locator, center, like_degrees
+from .headers import field_problems, find_field
+from .locations import Locator, like_degrees
+from .numbers import MARKS, Numbers
 from .sources import Source, reporting
 from .spool import Spool
-from .values import Field, Numbers
+from .values import Field, label
 
 
 @dataclass(frozen=True)
@@ -53,52 +55,35 @@ class Table:
     """NaN for a feature without a location."""
     locator: Locator
     position: Position | None
+    blank: Mask
+    """The rows with nothing in them, which spreadsheets leave below their data."""
     starts_with_key: bool
     """Whether the first field holds rising whole numbers."""
 
     def __len__(self) -> int:
         return len(self.ids)
 
+    @property
+    def filled(self) -> int:
+        return int((~self.blank).sum())
+
+    def true_to_scale(self, run: Run) -> "Table":
+        """With distances on the ellipsoid if its map distorts them."""
+        locator, notes = self.locator.suited_to(self.xy)
+        run.inform(*notes)
+        return replace(self, locator=locator)
+
     def again(self, task: Task) -> Iterator[QgsFeature]:
         """The features as they were read, whatever has become of the layer."""
         return reporting(self.spool, len(self), task)
-
-
-def find_field(source: Source, name: str) -> str | None:
-    """The layer's spelling of a name, whatever its letter case or surrounding spaces."""
-    names = source.fields.names()
-    alike = [each for each in names if each.strip().casefold() == name.strip().casefold()]
-    return name if name in names else alike[0] if len(alike) == 1 else None
-
-
-def field_problems(source: Source, wanted: Iterable[str]) -> Iterator[Message]:
-    if missing := [name for name in dict.fromkeys(wanted) if find_field(source, name) is None]:
-        names = source.fields.names()
-        yield Message(
-            "{layer} has no field named {missing}. Its fields are: {found}.",
-            layer=source.name,
-            missing=[f"“{name}”" for name in missing],
-            found=[f"“{name}”" for name in names[:60]] + ["…"] * (len(names) > 60),
-        )
-        if len(names) < 2 or any(re.fullmatch(r"field_?\d+", name, re.IGNORECASE) for name in names):
-            yield Message(
-                "If it is a text file or a spreadsheet, put the field names in its first row, and check its separator."
-            )
 
 
 def read_table(run: Run, source: Source, names: list[str], position: Position | None, task: Task) -> Table:
     """Every layer comes in through here."""
     names = list(dict.fromkeys([*names, *((position.x, position.y) if position else ())]))
     problems = list(field_problems(source, names))
-    if not position and not source.has_geometry:
-        problems.append(
-            Message(
-                "{layer} has no geometry. Name the fields that hold its coordinates as X field (X_FIELD) and Y field "
-                "(Y_FIELD). Its fields are: {found}.",
-                layer=source.name,
-                found=source.fields.names()[:60],
-            )
-        )
+    if not position and not source.has_geometry and not problems:
+        problems.append(_no_geometry(source, is_input=source is run.inputs.sources.get("INPUT")))
     if source.count > MAX_ROWS:
         problems.append(too_many_rows(source.count))
     refuse(problems)
@@ -106,7 +91,7 @@ def read_table(run: Run, source: Source, names: list[str], position: Position | 
     spelled = [find_field(source, name) or name for name in names]
     indices = [source.fields.indexOf(name) for name in spelled]
     locator = Locator(source.crs, run.context.transformContext())
-    ids, period, spool = [], locator.period, Spool(source.fields, run.context)
+    ids, blank, spool = [], [], Spool(source.fields, run.context)
     centers: list[float] = []
     columns: list[tuple[int, list[object]]] = [(index, []) for index in indices]
     last_key, rising = -1, True
@@ -115,21 +100,22 @@ def read_table(run: Run, source: Source, names: list[str], position: Position | 
         ids.append(feature.id())
         attributes = feature.attributes()
         rising = rising and type(attributes[0]) is int and last_key < (last_key := attributes[0])
+        blank.append(not feature.hasGeometry() and not any(map(label, attributes)))
         for index, values in columns:
             values.append(attributes[index])
         if not position:
-            centers += center(feature.geometry(), period)
+            centers += locator.center(feature.geometry())
         if len(ids) > MAX_ROWS:  # the provider could not tell
             raise GwrError(too_many_rows(len(ids)))
     spool.finish()
-    if not ids:
+    if all(blank):
         raise GwrError(Message("{layer} has no features. Check its filter and its selection.", layer=source.name))
 
     numbered = np.array(ids)
     fields = {
         name: Field(own, values, numbered) for name, own, (_, values) in zip(names, spelled, columns, strict=True)
     }
-    numbers = Numbers(list(fields.values()))
+    numbers = Numbers(list(fields.values()), run.choice("DECIMAL_MARK", MARKS))
     if position:
         xy = np.column_stack([numbers(fields[position.x]), numbers(fields[position.y])])
         locator = Locator(_crs_of_fields(run, position, source, xy), locator.context)
@@ -137,7 +123,18 @@ def read_table(run: Run, source: Source, names: list[str], position: Position | 
         xy = np.array(centers).reshape(-1, 2)
     xy[~np.isfinite(xy).all(1)] = np.nan
     refuse(locator.problems(xy, numbered))
-    return Table(source, spool, numbered, fields, numbers, xy, locator, position, rising)
+    return Table(source, spool, numbered, fields, numbers, xy, locator, position, np.array(blank), rising)
+
+
+def _no_geometry(source: Source, *, is_input: bool) -> Message:
+    if not is_input:  # the X and Y parameters are not for it
+        return Message("{layer} has no geometry. Give it one with Create points layer from table.", layer=source.name)
+    return Message(
+        "{layer} has no geometry. Name the fields that hold its coordinates as X field (X_FIELD) and Y field "
+        "(Y_FIELD). Its fields are: {found}.",
+        layer=source.name,
+        found=some(source.fields.names(), 60),
+    )
 
 
 def _crs_of_fields(run: Run, position: Position, source: Source, xy: Floats) -> QgsCoordinateReferenceSystem:

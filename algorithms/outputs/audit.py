@@ -43,6 +43,7 @@ def audit_of(run: Run, study: Study, fit: Fit | Learned, **options: Any) -> Audi
     configuration = {
         "tool": f"gwr:{run.tool.name()}",
         "dependent": sample.dependent,
+        **({"event": sample.event} if sample.event else {}),
         "explanatory": [variable.name for variable in sample.variables],
         "global_fields": [variable.name for variable in sample.variables if variable.is_global],
         "reference_levels": {

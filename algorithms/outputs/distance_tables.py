@@ -37,7 +37,3 @@ def cut_off(run: Run, graph: csr_matrix, nodes: Indices) -> Mask:
     apart = (parts != parts[sizes.argmax()]) | (sizes == 1)
     run.results["CUT_OFF"] = int(apart.sum())
     return apart
-
-
-def some(labels: np.ndarray) -> list[str]:
-    return labels[:10].tolist() + ["…"] * (len(labels) > 10)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.arrays import Floats
 from ...core.learning.fit import Learned
-from ...core.messages import GwrError, Message
+from ...core.messages import GwrError, Message, tally
 from ...core.prediction import beyond_reach
 from ...core.recipe import predict_rows
 from ...core.results import Fit
@@ -65,5 +65,4 @@ def write_prediction_rasters(
     for to in files:
         run.give_layer(to, to.uri, RASTER)
     if flagged:
-        counts = [Message("{reason} ({count:,})", reason=reason, count=count) for reason, count in flagged.items()]
-        run.warn(Message("Some cells' predictions are in doubt: {reasons}.", reasons=counts))
+        run.warn(Message("Some cells' predictions are in doubt: {reasons}.", reasons=tally(flagged.items())))

@@ -7,7 +7,7 @@ from qgis.core import QgsApplication, QgsProcessing, QgsProcessingOutputLayerDef
 from ...core.distance_table import NEEDS_DISTANCES
 from ...core.learning.fit import Learned
 from ...core.learning.learners import Learning
-from ...core.messages import GwrError, Message
+from ...core.messages import GwrError, Message, tally
 from ...core.recipe import Recipe, predict_rows, settled
 from ...core.results import Fit
 from ...core.storage import SavedModel, load_model, save_model
@@ -83,10 +83,7 @@ class Products:
 def write_predictions(run: Run, name: str, fit: Fit | Learned, places: Places, audit: Audit, task: Task) -> None:
     prediction = predict_rows(fit, places.rows, task.part(0, 0.6), run.number("ALPHA") or 0.05)
     if prediction.flags:
-        counts = [
-            Message("{reason} ({count:,})", reason=reason, count=int(rows.sum())) for reason, rows in prediction.flags
-        ]
-        run.warn(Message("Some predictions are flagged in STATUS: {reasons}.", reasons=counts))
+        run.warn(Message("Some predictions are flagged in STATUS: {reasons}.", reasons=tally(prediction.flags)))
     written = write_features(
         run, name, places.selection, prediction_columns(fit, prediction), prediction.flags, task.part(0.6, 1)
     )

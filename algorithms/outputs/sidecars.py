@@ -33,8 +33,8 @@ def add_sidecars(run: Run, parcel: Parcel, texts: dict[str, str]) -> None:
     if kept:
         run.inform(
             Message(
-                "Not written, since the name belongs to your own file or to another layer: {files}. For {output} to "
-                "open with its style later, give it a name of its own.",
+                "Not written, since {files:that name belongs|those names belong} to your own files or to another "
+                "layer: {files}. For {output} to open with its style later, give it a name of its own.",
                 files=kept,
                 output=parcel.path.name,
             )

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csc_matrix
 from scipy.special import ndtri
 
-from ..advice import limit_warnings, table_binds, table_warnings
+from ..advice import event_notes, limit_warnings, table_binds, table_warnings
 from ..arrays import Floats, Indices
 from ..checks import MAX_TERMS, sample_warnings
 from ..diagnostics import LocalFit, unvarying_flag
@@ -172,7 +172,7 @@ def learn(sample: Sample, settings: Settings, learning: Learning, task: Task) ->
         flags=flags,
         trail=tuple(trail),
         range=bounds,
-        notes=(_sharing_note(len(frame), len(anchors)),),
+        notes=(*event_notes(sample), _sharing_note(len(frame), len(anchors))),
         warnings=(
             *sample_warnings(frame.sample, frame.sites),
             *warnings,
@@ -244,7 +244,7 @@ def _sharing_note(rows: int, models: int) -> Message:
 def _thin_warning(rare: Indices) -> Iterator[Message]:
     if count := int((rare < FEW).sum()):
         yield Message(
-            "At {count:,} features the window has fewer than {few} features, or of one class, "
+            "At {count:,} {count:feature|features} the window has fewer than {few} features, or of one class, "
             "to learn from; see STATUS.",
             count=count,
             few=FEW,

@@ -233,8 +233,8 @@ def _given(frame: Frame, settings: Settings) -> list[float | None]:
     if listed and len(listed) != len(local):
         raise GwrError(
             Message(
-                "{given} bandwidths were given, but the model needs {needed}, for {terms}. Leave an entry blank to "
-                "have it searched.",
+                "{given} {given:bandwidth was|bandwidths were} given, but the model needs {needed}, for {terms}. Leave "
+                "an entry blank to have it searched.",
                 given=len(listed),
                 needed=len(local),
                 terms=[term.name for term in local],
@@ -254,7 +254,7 @@ def _warnings(fit: Fit, given: list[float | None], settled: bool, converged: boo
     searched = [j for j, bandwidth in zip(fit.frame.terms.local, given, strict=True) if bandwidth is None]
     if fit.range and (narrow := [fit.names[j] for j in searched if fit.bandwidths[j] <= fit.range.low]):
         yield Message(
-            "The bandwidth of {fields} is the lower limit of the search: it varies at a finer scale than that "
-            "allows, or an important variable is missing.",
+            "The bandwidth of {fields} is the lower limit of the search: {fields:it varies|they vary} at a finer scale "
+            "than that allows, or an important variable is missing.",
             fields=narrow,
         )

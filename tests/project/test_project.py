@@ -164,7 +164,7 @@ def test_the_spanish_catalog_is_complete_compiled_and_keeps_its_placeholders(qgi
     from gwr_toolbox.algorithms.text import tr
 
     def placeholders(text):
-        return {(name, form) for _, name, form, _ in string.Formatter().parse(text) if name}
+        return {(name, form) for _, name, form, _ in string.Formatter().parse(text) if name and "|" not in form}
 
     calls = [node for path in SOURCES for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Call)]
     texts = {call.args[0].value for call in calls if getattr(call.func, "id", "") in ("tr", "Message")}

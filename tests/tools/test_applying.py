@@ -144,8 +144,6 @@ def test_predictor_rasters_of_any_crs_and_cell_size(model, tmp_path):
     assert "x1 is read from band 1 of " + rasters[0] in by_name.log
     with pytest.raises(QgsProcessingException, match="by name or in order: x1, x2"):
         run("predictraster", MODEL=model, PREDICTORS=rasters[:1])
-    with pytest.raises(QgsProcessingException, match="stand elsewhere"):
-        run("predictraster", MODEL=model, PREDICTORS=[second, rasters[0]])
 
 
 @pytest.mark.parametrize("tool", ["gwr", "mgwr", "globalregression", "learn"])

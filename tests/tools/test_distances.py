@@ -50,11 +50,6 @@ def test_dates_text_and_numbers_are_times(times, tmp_path):
     )
 
 
-def test_unclear_dates_are_refused():
-    with pytest.raises(QgsProcessingException, match="when holds “01/02/2024”, which is not a clear date"):
-        run("gwr", points(when=["01/02/2024", "02/02/2024"] * 100), TIME_FIELD="when")
-
-
 @pytest.mark.parametrize("matrix", [0, 1])
 @pytest.mark.parametrize("tool", ["gwr", "learn"])
 def test_qgis_own_distance_matrix_gives_the_ordinary_fit(matrix, tool):
@@ -158,7 +153,7 @@ def test_contiguity_counts_steps_and_reports_islands(rook, corner, gap):
     made = layer(shapes, {"id": [f"{x}{y}" for x, y in cells]}, kind="Polygon")
     found = run("contiguitydistances", INPUT=made, ID_FIELD="id", CONTIGUITY=rook, TOLERANCE=2 * gap)
     assert (pairs(found.OUTPUT)["00", "22"], pairs(found.OUTPUT)["00", "01"], found.PAIRS) == (corner, 1, 72)
-    assert "islands, with no steps to the main group: 99" in found.warnings
+    assert "1 polygon is an island, with no steps to the main group: 99" in found.warnings
 
 
 @pytest.mark.parametrize(("tool", "band"), [("gwr", 0), ("gwr", 1), ("mgwr", 1), ("learn", 0)])

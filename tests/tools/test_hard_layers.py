@@ -194,7 +194,7 @@ def test_a_table_as_people_save_it_gives_the_clean_result(text, tmp_path):
 def test_a_title_row_and_ambiguous_numbers_name_their_cause(tmp_path):
     refused("(?s)Its fields are: “House sales”.*first row", from_file(tmp_path, csv(before="House sales,,,,\n")))
     refused(
-        "x1 holds “1,001” in feature 1, which could mean 1.001 or 1001", points(x1=[f"{i},001" for i in range(1, 201)])
+        "x1 holds “1,001” in feature 1, which could mean 1001 or 1.001", points(x1=[f"{i},001" for i in range(1, 201)])
     )
     refused("mixes decimal points and commas", points(x1=["1,5", "2.5"] * 100))
     refused("both “X field”", {"X_FIELD": "x1"})

@@ -26,7 +26,7 @@ class Map:
 
 def small_maps(selection: Selection, maps: list[Map]) -> Figure:
     (x, y), locator = selection.table.xy[selection.used].T, selection.table.locator
-    if locator.on_globe and np.ptp(x % locator.period) < np.ptp(x) / 2:  # across the date line
+    if np.isfinite(locator.period) and np.ptp(x % locator.period) < np.ptp(x) / 2:  # across the date line
         x = x % locator.period
     if locator.crs.isGeographic():
         x = x * max(np.cos(y.mean() * locator.unit), 0.1)

@@ -18,7 +18,7 @@ def model_sentence(study: Study) -> str:
         dependent=sample.dependent,
         fields=", ".join(variable.name for variable in sample.variables),
         used=len(sample),
-        total=len(study.selection.table),
+        total=study.selection.table.filled,
     )
 
 
