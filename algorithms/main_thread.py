@@ -1,8 +1,10 @@
 """Work on the project, which only QGIS's main thread may do."""
 
+import traceback
 from collections.abc import Callable
 from functools import cache
 
+from qgis.core import Qgis, QgsMessageLog
 from qgis.PyQt.QtCore import QCoreApplication, QObject, pyqtSignal, pyqtSlot
 
 
@@ -11,7 +13,10 @@ class _Courier(QObject):
 
     @pyqtSlot(object)
     def deliver(self, work: Callable[[], None]) -> None:
-        work()
+        try:
+            work()
+        except Exception:  # PyQt would abort QGIS, and the results are whole
+            QgsMessageLog.logMessage(traceback.format_exc(), "GWR Toolbox", Qgis.MessageLevel.Warning)
 
 
 def on_main_thread(work: Callable[[], None]) -> None:

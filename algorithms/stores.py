@@ -10,10 +10,11 @@ SERVERS = ("postgres", "mssql", "oracle", "hana")
 SQLITE = (".gpkg", ".sqlite", ".db")
 CONTAINERS = (*SQLITE, ".gdb")
 """Formats to which a layer can be added without rewriting the others."""
+WORKBOOKS = (".xlsx", ".ods")
 COMPANIONS = {
     ".shp": (".shx", ".dbf", ".prj", ".cpg", ".qpj", ".qix", ".sbn", ".sbx"),
     ".tab": (".dat", ".id", ".map", ".ind"),
-    ".mif": (".mid",),
+    ".csv": (".csvt",),
     ".gml": (".xsd", ".gfs"),
 }
 """The other files of a format that has several."""
@@ -48,7 +49,7 @@ class Store:
     @classmethod
     def of_layer(cls, layer: QgsMapLayer) -> "Store | None":
         store = cls.of(layer.providerType(), layer.source())
-        unnamed = store and store.suffix in CONTAINERS and not store.table and not store.query
+        unnamed = store and store.suffix in (*CONTAINERS, *WORKBOOKS) and not store.table and not store.query
         if unnamed and layer.providerType() == "ogr" and layer.isValid():  # it is the first, or that of a number
             for inside in layer.dataProvider().subLayers():
                 return cls(store.path, inside.split(layer.dataProvider().sublayerSeparator())[1])

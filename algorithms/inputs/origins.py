@@ -7,20 +7,29 @@ from contextlib import suppress
 from pathlib import Path
 
 from osgeo import gdal
-from qgis.core import QgsMapLayer, QgsProject, QgsVectorLayer, QgsVirtualLayerDefinition
+from qgis.core import Qgis, QgsMapLayer, QgsProject, QgsVectorLayer, QgsVirtualLayerDefinition
 from qgis.PyQt.QtCore import QUrl
 
 from ..gdal_errors import GdalError, gdal_errors
 from ..stores import Store
 
 
-def origins(layer: QgsMapLayer) -> Iterator[Store]:
+def origins(layer: QgsMapLayer, seen: tuple[str, ...] = ()) -> Iterator[Store]:
     yield from _behind(layer.providerType(), layer.source(), Store.of_layer(layer))
     if isinstance(layer, QgsVectorLayer):
         # A virtual layer finds the layers of its query in the open project, whichever one it belongs to.
         named = [QgsProject.instance().mapLayer(each.layerId()) for each in layer.dataProvider().dependencies()]
-        for other in filter(None, [*named, *(join.joinLayer() for join in layer.vectorJoins())]):
-            yield from origins(other)
+        for other in filter(None, [*named, *(join.joinLayer() for join in layer.vectorJoins()), *_mentioned(layer)]):
+            if other.id() not in (*seen, layer.id()):
+                yield from origins(other, (*seen, layer.id()))
+
+
+def _mentioned(layer: QgsVectorLayer) -> list[QgsMapLayer]:
+    """The layers that its virtual fields read."""
+    virtual = [i for i in range(len(layer.fields())) if layer.fields().fieldOrigin(i) == Qgis.FieldOrigin.Expression]
+    texts = " ".join(layer.expressionField(index) for index in virtual)
+    others = QgsProject.instance().mapLayers().values() if texts else ()
+    return [other for other in others if f"'{other.name()}'" in texts or other.id() in texts]
 
 
 def _behind(provider: str, source: str, store: Store | None) -> Iterator[Store]:

@@ -16,9 +16,8 @@ from qgis.core import (
     QgsVectorFileWriter,
 )
 
-from ..stores import COMPANIONS, CONTAINERS, SQLITE, Store
+from ..stores import COMPANIONS, CONTAINERS, SQLITE, WORKBOOKS, Store
 
-WORKBOOKS = (".xlsx", ".ods")
 ZIPPED = (".gpkg.zip", ".shp.zip")
 
 

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsMapLayer, QgsProcessingContext, QgsProcessingUtils, QgsProject, QgsRasterLayer
+from qgis.core import QgsMapLayer, QgsProcessingContext, QgsProcessingUtils, QgsProject, QgsRasterLayer, QgsVectorLayer
 from qgis.PyQt import sip
 
 from ..main_thread import on_main_thread
@@ -55,8 +55,12 @@ def _if_open(project: QgsProject, work: Callable[[QgsProject], None]) -> None:
 
 
 def _showing(layers: Iterable[QgsMapLayer], store: Store) -> list[QgsMapLayer]:
-    stores = ((layer, Store.of_layer(layer)) for layer in layers)
-    return [layer for layer, own in stores if own and not own.query and store.overlaps(own)]
+    stores = ((layer, Store.of_layer(layer)) for layer in layers if isinstance(layer, QgsVectorLayer | QgsRasterLayer))
+    return [
+        layer
+        for layer, own in stores
+        if own and not own.query and store.overlaps(own) and (own.table or not store.table)
+    ]
 
 
 def _renew(layers: Iterable[QgsMapLayer], store: Store, dress: Dress) -> None:

@@ -1,5 +1,6 @@
 """Checks, before the slow work, that every output can be written and harms nothing."""
 
+import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -11,14 +12,15 @@ from qgis.core import Qgis
 from ...core.messages import Message, refuse
 from ..gdal_errors import GdalError, gdal_errors, rows_of
 from ..run import Run
-from ..stores import Store, names_table
+from ..stores import WORKBOOKS, Store, names_table
 from .delivery.files import try_adding, try_replacing
 from .delivery.servers import Server
 from .delivery.sinks import layer_names
-from .delivery.sqlite import is_container
-from .destinations import WORKBOOKS, Destination
+from .delivery.sql import sql
+from .delivery.sqlite import CATALOGS, has_table, is_container
+from .destinations import Destination
 
-REWRITTEN_WHOLE = (*WORKBOOKS, ".kml", ".gml", ".zip")
+REWRITTEN_WHOLE = (*WORKBOOKS, ".kml", ".kmz", ".gml", ".zip")
 """Formats that can hold several layers, of which GDAL cannot replace one and leave the others as they are."""
 
 
@@ -116,7 +118,7 @@ def _obstacles(to: Destination, others: list[Destination], *, is_folder: bool) -
     elif to.provider != "vsi":
         try_adding(path.resolve().parent)
         if to.in_sqlite and is_container(path):
-            _try_updating(path)
+            yield from _container_problems(to)
         elif path.is_dir() and store.suffix != ".gdb":
             path.open("r+b").close()  # for the system's own words
         else:
@@ -125,10 +127,25 @@ def _obstacles(to: Destination, others: list[Destination], *, is_folder: bool) -
             yield from _bystanders(to, others)
 
 
-def _try_updating(path: Path) -> None:
+def _container_problems(to: Destination) -> Iterator[Message]:
     # Through GDAL: closing a file that Python opened would release the locks that SQLite holds on it for QGIS.
     with gdal_errors():
-        gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE | gdal.OF_VERBOSE_ERROR)
+        dataset = gdal.OpenEx(str(to.store.path), gdal.OF_VECTOR | gdal.OF_UPDATE | gdal.OF_VERBOSE_ERROR)
+        catalogs = [each for each in CATALOGS if has_table(dataset, each)]
+        kinds = rows_of(dataset, sql("SELECT type FROM sqlite_master WHERE lower(name) = lower({})", to.store.table))
+        replaceable = not kinds or (kinds == [["table"]] and dataset.GetLayerByName(to.store.table) is not None)
+        for each in catalogs[:1]:  # it changes nothing, but fails if another program or QGIS holds the lock
+            dataset.ExecuteSQL(sql("DELETE FROM {:name} WHERE 0", each))
+        del dataset
+    if not catalogs:
+        yield Message("{path} is a database without spatial tables. Choose a GeoPackage.", path=to.store.path)
+    elif not replaceable:
+        yield Message(
+            "Writing {output} to {path} would destroy {lost}. Choose another name.",
+            output=to.label,
+            path=to.store.path,
+            lost=to.store.table,
+        )
 
 
 def _bystanders(to: Destination, others: list[Destination]) -> Iterator[Message]:
@@ -140,6 +157,9 @@ def _bystanders(to: Destination, others: list[Destination]) -> Iterator[Message]
         with suppress(GdalError):  # what is no such file has no layers to lose
             names = layer_names(path)
             lost = [name for name in names if name.casefold() not in ours] if to.names_table or names[1:] else []
+    if path.suffix == ".zip" and zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            lost += [name for name in archive.namelist() if Path(name).stem != Path(path.stem).stem]
     if lost:
         yield Message(
             "Writing {output} to {path} would destroy {lost}. Choose another name.",

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+import warnings
 import zipfile
 from contextlib import closing
 from pathlib import Path
@@ -12,12 +13,15 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from osgeo import gdal
 from qgis.core import (
+    QgsField,
+    QgsHeatmapRenderer,
     QgsProcessingException,
     QgsProject,
     QgsRasterLayer,
     QgsVectorLayer,
     QgsVectorLayerJoinInfo,
 )
+from qgis.PyQt.QtCore import QMetaType
 
 from support import data
 from support.layers import (
@@ -158,7 +162,14 @@ def through_views(path):
     return f"{path}|subset=SELECT * FROM outer_view"
 
 
+def by_expression(path):
+    target, _ = QgsProject.instance().addMapLayers([points()["INPUT"], QgsVectorLayer(f"{path}|layername=t", "other")])
+    target.addExpressionField("aggregate('other', 'mean', y)", QgsField("mean", QMetaType.Type.Double))
+    return target
+
+
 INDIRECT = {
+    "expression": by_expression,
     "query": lambda path: f"{path}|subset=SELECT * FROM t",
     "number": lambda path: f"{path}|layerid=1",
     "vrt": lambda path: ogr_vrt(path.with_name("a.vrt"), path),
@@ -244,6 +255,13 @@ def test_files_that_would_go_with_the_output_are_named(tmp_path):
     refused(tmp_path, r"would destroy census\.dbf", OUTPUT=str(tmp_path / "census.shp"))
     write_raster(tmp_path / "C_x1.tif", np.eye(3), 0, 0, 1)
     refused(tmp_path, r"would destroy C_x1\.tif", RASTERS=str(tmp_path))
+    gdal.Translate(str(tmp_path / "dem.gpkg"), str(tmp_path / "C_x1.tif"), outputType=gdal.GDT_Byte)
+    refused(tmp_path, "would destroy dem", OUTPUT=str(tmp_path / "dem.gpkg"))
+    query(tmp_path / "plain.sqlite", "CREATE TABLE notes (text)")
+    refused(tmp_path, "without spatial tables", OUTPUT=str(tmp_path / "plain.sqlite"))
+    with zipfile.ZipFile(tmp_path / "a.shp.zip", "w") as archive:
+        archive.writestr("readme.txt", "mine")
+    refused(tmp_path, r"would destroy readme\.txt", OUTPUT=str(tmp_path / "a.shp.zip"))
     (tmp_path / "damaged.gpkg").write_text("mine")
     refused(tmp_path, "cannot be written", OUTPUT=str(tmp_path / "damaged.gpkg"))
 
@@ -366,3 +384,59 @@ def test_a_folder_that_refuses_new_files_is_asked_once(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "open", as_on_windows)
     refused(tmp_path, "cannot be written to .* .Access is denied", OUTPUT=str(tmp_path / "out.gpkg"))
     assert len(attempts) == 1
+
+
+@pytest.mark.parametrize("name", ["res.gpkg", "res.sqlite"])
+def test_a_plain_path_still_leads_to_a_result_that_was_replaced(name, tmp_path):
+    path = fit(OUTPUT=str(tmp_path / name), load=True).OUTPUT
+    (loaded,) = QgsProject.instance().mapLayers().values()
+    for table in ("a_second", "z_third"):
+        fit(OUTPUT=table_in(path, table))
+    fit(OUTPUT=path, EXPLANATORY="x1")
+    for layer in (path, loaded):
+        assert {"C_x1", "C_x2"} & read(layer).keys() == {"C_x1"}
+
+
+def test_a_raster_in_the_results_geopackage_is_left_alone(tmp_path):
+    gdal.Translate(
+        path := str(tmp_path / "dem.gpkg"),
+        write_raster(tmp_path / "a.tif", np.eye(3), 0, 0, 1),
+        outputType=gdal.GDT_Byte,
+    )
+    raster = QgsProject.instance().addMapLayer(QgsRasterLayer(path))
+    assert len(read(fit(OUTPUT=table_in(path, "res")).OUTPUT)["y"]) == 200
+    assert (raster.isValid(), raster.metadata().identifier()) == (True, QgsRasterLayer(path).metadata().identifier())
+
+
+@pytest.mark.parametrize("name", ["out.gpkg", "out.sqlite"])
+def test_a_rerun_keeps_times_odd_names_and_any_style_of_the_users(name, tmp_path):
+    source = run(
+        "native:fieldcalculator",
+        points(wkb_geometry=Y),
+        FIELD_NAME="at",
+        FIELD_TYPE=5,
+        FORMULA="make_datetime(2024, 7, 1, 12, 0, 0)",
+    ).OUTPUT
+    result = opened(path := fit(INPUT=source, OUTPUT=str(tmp_path / name)).OUTPUT)
+    result.setRenderer(QgsHeatmapRenderer())
+    with warnings.catch_warnings(action="ignore"):  # 3.44 has a newer name for it
+        result.saveStyleToDatabase("mine", "mine", True, "")
+    fit(INPUT=source, OUTPUT=path)
+    assert not query(path, "SELECT CAST(at AS text) FROM out")[0][0].endswith(("Z", "+00"))
+    assert query(path, "SELECT styleName FROM layer_styles WHERE useAsDefault") == [("mine",)]
+
+
+def test_a_locked_geopackage_is_refused_before_the_fit(tmp_path):
+    with closing(sqlite3.connect(path := save(points(), tmp_path / "all.gpkg"))) as other:
+        other.execute("BEGIN IMMEDIATE")
+        with pytest.raises(QgsProcessingException, match=r"cannot be written.*locked"):
+            fit(OUTPUT=table_in(path, "res"))
+
+
+def test_formats_whose_files_differ_from_their_names(tmp_path):
+    assert len(read(fit(OUTPUT=str(tmp_path / "a.mif")).OUTPUT)["y"]) == 200
+    table = run("contiguitydistances", INPUT=data.SAMPLE, ID_FIELD="X", NEIGHBORS=2, OUTPUT=str(tmp_path / "t.shp"))
+    assert len(read(table.OUTPUT)["distance"]) == table.PAIRS
+    (tmp_path / "b.csv").write_text("a\n1\n")
+    (tmp_path / "b.csvt").write_text("Integer\n")
+    assert_allclose(read(fit(OUTPUT=str(tmp_path / "b.csv")).OUTPUT)["y"].astype(float), Y)

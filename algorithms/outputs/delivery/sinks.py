@@ -108,6 +108,10 @@ def _in_files(run: Run, to: Destination, content: Content, task: Task) -> Staged
         return Staged(to.uri)
     if to.appends or to.store.suffix == ".gdb":
         parcel.start_from(to.store.files)
+    if to.format == ".shp" and content.shape == Qgis.WkbType.NoGeometry:  # GDAL writes the table alone
+        parcel.stale.append(to.path)
+        _fill_file(run, to, parcel.file.with_suffix(".dbf"), content, task)
+        return Staged(str(to.path.with_suffix(".dbf")))
     spatial = _fill_file(run, to, parcel.file, content, task, to.store.table)
     shared = to.names_table or to.store.suffix == ".gdb"  # one style file would serve all its layers
     return Staged(_uri(run, to), None if shared else parcel, spatial)
@@ -162,7 +166,13 @@ def _fill_file(run: Run, to: Destination, file: Path, content: Content, task: Ta
         if table and file.exists() and not to.appends:
             _add(to, _one_more_layer(run, to, file, content), content)
         else:
-            _fill(run, to, str(file), content, {"layerName": table} if table else {})
+            _fill(
+                run,
+                to,
+                str(file.with_suffix(to.format) if file.suffix == ".dbf" else file),
+                content,
+                {"layerName": table} if table else {},
+            )
     except (GwrError, QgsProcessingException):
         _check_room(file.parent)
         raise

@@ -28,9 +28,11 @@ STYLE_FIELDS = {
     **dict.fromkeys(["description", "owner", "ui"], ogr.OFTString),
     "update_time": ogr.OFTDateTime,
 }
-# A style that is saved from QGIS's dialog always has an SLD.
+# A style that is saved from QGIS's dialog has more than symbology, and an SLD if it is one of rules.
 DELETE_OUR_STYLES = """DELETE FROM layer_styles
-    WHERE lower(f_table_name) = lower({}) AND description = styleName AND coalesce(styleSLD, '') = ''"""
+    WHERE lower(f_table_name) = lower({}) AND description = styleName AND coalesce(styleSLD, '') = ''
+    AND styleQML LIKE '%styleCategories="Symbology"%' AND styleQML LIKE '%type="RuleRenderer"%'"""
+CATALOGS = {"gpkg_contents": "table_name", "gpkg_geometry_columns": "table_name", "geometry_columns": "f_table_name"}
 STYLES_LEFT = "SELECT styleName, useAsDefault FROM layer_styles WHERE lower(f_table_name) = lower({})"
 ADD_METADATA = """INSERT INTO gpkg_metadata (md_scope, md_standard_uri, mime_type, metadata)
     VALUES ('dataset', 'http://mrcc.com/qgis.dtd', 'text/xml', {})"""
@@ -123,10 +125,14 @@ def _copy(table: StagedTable, dataset: gdal.Dataset, task: Task) -> None:
     try:
         with gdal_errors():
             source = gdal.OpenEx(str(table.file), gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
-            if source.GetLayer(0).FindFieldIndex("ogc_fid", True) >= 0:  # GDAL's fast path takes it for the key
+            places = _places(dataset, table.name)
+            if any(map(_upsets_fast_path, source.GetLayer(0).schema)):
                 gdal.SetThreadLocalConfigOption(FAST_PATH, "NO")
             gdal.VectorTranslate(dataset, source, options=options, callback=goes_on)
             dataset.GetLayerByName(table.name).SyncToDisk()  # builds the spatial index
+            for catalog, row in places.items():  # a file that is opened without a layer's name shows its first
+                query = "UPDATE {:name} SET rowid = CAST({} AS integer) WHERE lower({:name}) = lower({})"
+                dataset.ExecuteSQL(sql(query, catalog, str(row), CATALOGS[catalog], table.name))
             count = rows_of(dataset, sql("SELECT count(*) FROM {:name}", table.name))
             if count != [[source.GetLayer(0).GetFeatureCount()]]:
                 raise GdalError(table.name)
@@ -135,10 +141,26 @@ def _copy(table: StagedTable, dataset: gdal.Dataset, task: Task) -> None:
         task.report()
 
 
+def _upsets_fast_path(field: ogr.FieldDefn) -> bool:
+    """It takes these names for its own, and in GDAL 3.10 marks every time as UTC."""
+    return field.GetName().lower() in ("ogc_fid", "wkb_geometry") or field.GetType() == ogr.OFTDateTime
+
+
+def _places(dataset: gdal.Dataset, name: str) -> dict[str, int]:
+    """The table's row in each list of layers that has it."""
+    query = "SELECT rowid + 0 FROM {:name} WHERE lower({:name}) = lower({})"
+    lists = [(catalog, key) for catalog, key in CATALOGS.items() if has_table(dataset, catalog)]
+    return {catalog: row for catalog, key in lists for (row,) in rows_of(dataset, sql(query, catalog, key, name))}
+
+
+def has_table(dataset: gdal.Dataset, name: str) -> bool:
+    return bool(rows_of(dataset, sql("SELECT 1 FROM sqlite_master WHERE lower(name) = lower({})", name)))
+
+
 def _save_styles(table: StagedTable, dataset: gdal.Dataset) -> None:
     """In QGIS's own table. The user's styles for this layer stay, and so does their choice of a default."""
     theirs: dict[str, int] = {}
-    if rows_of(dataset, sql("SELECT 1 FROM sqlite_master WHERE name = {}", STYLES)):
+    if has_table(dataset, STYLES):
         dataset.ExecuteSQL(sql(DELETE_OUR_STYLES, table.name))
         theirs = dict(rows_of(dataset, sql(STYLES_LEFT, table.name)))
     elif table.styles:
