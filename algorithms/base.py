@@ -16,7 +16,7 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack its exce
 )
 from qgis.PyQt.QtGui import QIcon
 
-from ..core.messages import Canceled, GwrError
+from ..core.support.messages import Canceled, GwrError
 from .about import ICONS
 from .inputs.sources import Inputs, raster_for_features
 from .needs import RUNNING, Need, unmet_needs

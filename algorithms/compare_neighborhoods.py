@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from .base import Definition, Tool
-from .inputs import parameters
-from .inputs.definitions import results
+from .parameters import common as parameters
+from .parameters.kinds import results
 from .run import Run
 from .text import tr
 
@@ -47,7 +47,7 @@ class CompareNeighborhoods(Tool):
         ]
 
     def execute(self, run: Run) -> None:
-        from ..core.comparison import compare_neighborhoods
+        from ..core.workflows.comparison import compare_neighborhoods
         from .inputs.study import read_study
         from .outputs.audit import audit_of
         from .outputs.reports.neighborhoods import comparison_report

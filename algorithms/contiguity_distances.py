@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from qgis.core import Qgis
 
-from ..core.messages import GwrError, Message, some
+from ..core.support.messages import GwrError, Message, some
 from .base import Definition, Tool
-from .inputs import parameters
-from .inputs.definitions import advanced, choice, real, source
+from .parameters import common as parameters
+from .parameters.kinds import advanced, choice, real, source
 from .run import Run
 from .text import tr
 
@@ -52,7 +52,7 @@ class ContiguityDistances(Tool):
     def execute(self, run: Run) -> None:
         import numpy as np
 
-        from ..core.graphs import undirected_graph
+        from ..core.spatial.graphs import undirected_graph
         from .inputs.adjacency import touching
         from .inputs.identified import read_identified
         from .outputs.distance_tables import cut_off, write_distances

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from .base import Definition, Tool
-from .inputs import parameters
-from .inputs.definitions import results
+from .parameters import common as parameters
+from .parameters.kinds import results
 from .run import Run
 from .text import tr
 
@@ -42,7 +42,7 @@ class GlobalRegression(Tool):
         ]
 
     def execute(self, run: Run) -> None:
-        from ..core.global_model import check_assumptions, global_regression, verdicts
+        from ..core.models.global_model import check_assumptions, global_regression, verdicts
         from .inputs.study import read_study
         from .outputs.audit import audit_of
         from .outputs.columns import global_columns, moran_columns

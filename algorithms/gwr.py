@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from .base import Definition
-from .inputs import parameters
-from .inputs.definitions import advanced, results, switch
 from .local_tool import LocalTool
+from .parameters import common as parameters
+from .parameters.kinds import advanced, results, switch
 from .text import tr
 
 

@@ -5,9 +5,10 @@ from contextlib import nullcontext
 from dataclasses import asdict
 
 from .base import Definition, Tool
-from .inputs import learning, parameters
-from .inputs.definitions import results
 from .needs import LEARNING, RUNNING
+from .parameters import common as parameters
+from .parameters import learning
+from .parameters.kinds import results
 from .run import Run
 from .text import tr
 
@@ -54,9 +55,9 @@ class Learn(Tool):
         ]
 
     def execute(self, run: Run) -> None:
-        from ..core.learning.cluster import cluster_task
-        from ..core.learning.fit import learn
-        from ..core.learning.rivals import compare_rivals
+        from ..core.models.learning.cluster import cluster_task
+        from ..core.models.learning.fit import learn
+        from ..core.models.learning.rivals import compare_rivals
         from .inputs.study import read_study
         from .outputs.audit import audit_of
         from .outputs.fits import report_accuracy, write_learned_layer

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from .base import Definition, Tool
-from .inputs import parameters
-from .inputs.definitions import results
+from .parameters import common as parameters
+from .parameters.kinds import results
 from .run import Run
 from .text import tr
 
@@ -40,9 +40,9 @@ class LocalTool(Tool):
         ]
 
     def execute(self, run: Run) -> None:
-        from ..core.analysis import analyze
-        from ..core.recipe import LINEAR_KINDS
-        from ..core.significance import METHODS
+        from ..core.results.significance import METHODS
+        from ..core.workflows.analysis import analyze
+        from ..core.workflows.recipe import LINEAR_KINDS
         from .inputs.study import read_study
         from .outputs.audit import audit_of
         from .outputs.fits import report_figures, write_local_layer

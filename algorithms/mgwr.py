@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from qgis.core import QgsProcessingOutputString
 
 from .base import Definition
-from .inputs.definitions import string
 from .local_tool import LocalTool
+from .parameters.kinds import string
 from .text import tr
 
 

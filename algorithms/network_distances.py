@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from qgis.core import Qgis
 
-from ..core.messages import Message, some
+from ..core.support.messages import Message, some
 from .base import Definition, Tool
-from .inputs import parameters
-from .inputs.definitions import advanced, field, real, source, switch
+from .parameters import common as parameters
+from .parameters.kinds import advanced, field, real, source, switch
 from .run import Run
 from .text import tr
 
@@ -71,7 +71,7 @@ class NetworkDistances(Tool):
         ]
 
     def execute(self, run: Run) -> None:
-        from ..core.streets import build_streets
+        from ..core.spatial.streets import build_streets
         from .inputs.identified import read_identified
         from .inputs.network import read_segments
         from .outputs.distance_tables import cut_off, write_distances

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from .base import Definition, Tool
-from .inputs import parameters
-from .inputs.definitions import results, sink
+from .parameters import common as parameters
+from .parameters.kinds import results, sink
 from .run import Run
 from .text import tr
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from qgis.core import Qgis, QgsProcessingParameterMultipleLayers, QgsProcessingParameterRasterDestination
 
 from .base import Definition, Tool
-from .inputs import parameters
-from .inputs.definitions import helped
+from .parameters import common as parameters
+from .parameters.kinds import helped
 from .run import Run
 from .text import tr
 

@@ -17,8 +17,8 @@ from qgis.core import (
     QgsProperty,
 )
 
-from ..core.messages import Message
-from ..core.task import Task
+from ..core.support.messages import Message
+from ..core.support.task import Task
 from .inputs.sources import Inputs, Source
 from .outputs.delivery.delivery import Delivery
 from .outputs.destinations import Destination, destination_of

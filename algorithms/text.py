@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from qgis.PyQt.QtCore import QCoreApplication
 
 if TYPE_CHECKING:  # the plugin must be able to say that NumPy is missing
-    from ..core.messages import Message
+    from ..core.support.messages import Message
 
 
 def tr(text: str) -> str:

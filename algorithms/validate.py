@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from qgis.core import Qgis
 
 from .base import Definition, Tool
-from .inputs import parameters
-from .inputs.definitions import advanced, choice, integer, sink
+from .parameters import common as parameters
+from .parameters.kinds import advanced, choice, integer, sink
 from .run import Run
 from .text import tr
 
@@ -63,7 +63,7 @@ class Validate(Tool):
         ]
 
     def execute(self, run: Run) -> None:
-        from ..core.validation import FOLDS_BY, validate
+        from ..core.workflows.validation import FOLDS_BY, validate
         from .inputs.saved import read_model
         from .outputs.columns import validation_columns
         from .outputs.fits import held_out_style, report_accuracy

@@ -3,9 +3,9 @@
 import numpy as np
 
 from gwr_toolbox.core import fit_gwr, fit_mgwr
-from gwr_toolbox.core.significance import significance
-from gwr_toolbox.core.task import Task
-from gwr_toolbox.core.variation import variation_p_values
+from gwr_toolbox.core.results.significance import significance
+from gwr_toolbox.core.support.task import Task
+from gwr_toolbox.core.workflows.variation import variation_p_values
 
 from .data import generated
 from .measure import row, table

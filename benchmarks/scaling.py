@@ -3,9 +3,9 @@
 import itertools
 
 from gwr_toolbox.core import fit_gwr, fit_learner, fit_mgwr, predict
-from gwr_toolbox.core.diagnostics import describe_windows
-from gwr_toolbox.core.kernels import KERNELS
-from gwr_toolbox.core.task import Task
+from gwr_toolbox.core.results.diagnostics import describe_windows
+from gwr_toolbox.core.spatial.kernels import KERNELS
+from gwr_toolbox.core.support.task import Task
 
 from .data import generated
 from .measure import alone, median_time, row, table, timed, times

@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
-from .messages import Canceled, GwrError
+from .support.messages import Canceled, GwrError
 
 if TYPE_CHECKING:
-    from .api import fit_global, fit_gwr, fit_learner, fit_mgwr, predict
+    from .api.fitting import fit_global, fit_gwr, fit_learner, fit_mgwr, predict
 
 __all__ = ["Canceled", "GwrError", "fit_global", "fit_gwr", "fit_learner", "fit_mgwr", "predict"]
 
@@ -14,6 +14,6 @@ def __getattr__(name: str) -> Any:
     # QGIS imports this package when it starts, and should not wait for SciPy then.
     if name not in __all__:
         raise AttributeError(name)
-    from . import api
+    from .api import fitting
 
-    return getattr(api, name)
+    return getattr(fitting, name)

@@ -3,8 +3,8 @@
 import numpy as np
 from qgis.core import QgsGeometry, QgsSpatialIndex
 
-from ...core.arrays import Indices
-from ...core.task import Task
+from ...core.support.arrays import Indices
+from ...core.support.task import Task
 from .rows import Selection
 
 

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 from osgeo import gdal
 
-from ...core.arrays import Floats
-from ...core.levels import codes_of, label
-from ...core.matching import Offer
-from ...core.messages import GwrError, Message
-from ...core.sample import Variable
+from ...core.data.levels import codes_of, label
+from ...core.data.matching import Offer
+from ...core.data.sample import Variable
+from ...core.support.arrays import Floats
+from ...core.support.messages import GwrError, Message
 from ..gdal_errors import GdalError, gdal_errors
 from .grid import Grid
 from .locations import wkt

@@ -10,8 +10,8 @@ from functools import cache, lru_cache
 import numpy as np
 from qgis.PyQt.QtCore import QDate, QDateTime, QLocale, Qt
 
-from ...core.arrays import Floats
-from ...core.messages import GwrError, Message
+from ...core.support.arrays import Floats
+from ...core.support.messages import GwrError, Message
 from .values import NO_NUMBER, Field
 
 # Formats for strptime, after separators have become spaces and a month's name m and its number.

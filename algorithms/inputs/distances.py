@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from qgis.core import Qgis, QgsFeatureRequest
 
-from ...core.distance_table import MAX_PAIRS, Pairs, too_many_pairs
-from ...core.messages import GwrError, Message
-from ...core.task import Task
+from ...core.spatial.distance_table import MAX_PAIRS, Pairs, too_many_pairs
+from ...core.support.messages import GwrError, Message
+from ...core.support.task import Task
 from ..run import Run
 from .headers import field_problems, find_field
 from .numbers import MARKS, Numbers

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsRectangle, QgsUnitTypes, QgsWkbTypes
 
-from ...core.arrays import Floats
-from ...core.messages import GwrError, Message
+from ...core.support.arrays import Floats
+from ...core.support.messages import GwrError, Message
 from ..run import Run
 from .rows import Selection
 

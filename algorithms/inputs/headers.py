@@ -7,9 +7,9 @@ from itertools import islice
 
 from osgeo import gdal
 
-from ...core.matching import Matching, Offer
-from ...core.messages import Message, some
-from ...core.task import Task
+from ...core.data.matching import Matching, Offer
+from ...core.support.messages import Message, some
+from ...core.support.task import Task
 from ..gdal_errors import GdalError, gdal_errors
 from .sources import Source
 from .values import label

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.arrays import Floats
-from ...core.task import Task
+from ...core.support.arrays import Floats
+from ...core.support.task import Task
 from ..run import Run
 from .rows import RowReader, Selection, unique_labels
 from .table import Position, read_table

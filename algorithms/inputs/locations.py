@@ -20,9 +20,9 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack its exce
     QgsPoint,
 )
 
-from ...core.arrays import Floats
-from ...core.globe import CYLINDRICAL, MAX_SCALE_ERROR, Ellipsoid
-from ...core.messages import Message
+from ...core.spatial.globe import CYLINDRICAL, MAX_SCALE_ERROR, Ellipsoid
+from ...core.support.arrays import Floats
+from ...core.support.messages import Message
 from ..gdal_errors import gdal_errors
 
 NOWHERE = (math.nan, math.nan)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from qgis.core import QgsCurve
 
-from ...core.arrays import Floats
-from ...core.messages import GwrError, Message, refuse
-from ...core.task import Task
+from ...core.support.arrays import Floats
+from ...core.support.messages import GwrError, Message, refuse
+from ...core.support.task import Task
 from ..run import Run
 from .headers import field_problems, find_field
 from .locations import Locator, vertices

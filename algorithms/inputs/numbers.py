@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.arrays import Floats
-from ...core.messages import GwrError, Message
+from ...core.support.arrays import Floats
+from ...core.support.messages import GwrError, Message
 from .values import NO_NUMBER, Field, is_null, label
 
 MARKS = (None, "point", "comma")

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from ...core.matching import Matching, Offer
-from ...core.messages import GwrError, Message, refuse
-from ...core.sample import Rows, Sample
-from ...core.task import Task
+from ...core.data.matching import Matching, Offer
+from ...core.data.sample import Rows, Sample
+from ...core.support.messages import GwrError, Message, refuse
+from ...core.support.task import Task
 from ..run import Run
 from .headers import field_problems, find_field
 from .rows import RowReader, Selection, rows_at

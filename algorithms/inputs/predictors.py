@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.arrays import Floats
-from ...core.matching import Matching
-from ...core.messages import GwrError, Message, refuse
-from ...core.sample import Sample, Variable
+from ...core.data.matching import Matching
+from ...core.data.sample import Sample, Variable
+from ...core.support.arrays import Floats
+from ...core.support.messages import GwrError, Message, refuse
 from ..run import Run
 from .bands import Band, bands_of
 from .grid import Grid, read_grid

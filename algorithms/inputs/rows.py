@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import Floats, Indices, Mask
-from ...core.levels import codes_of
-from ...core.messages import Flags, GwrError, Message, raised, refuse, tally
-from ...core.sample import Rows
+from ...core.data.levels import codes_of
+from ...core.data.sample import Rows
+from ...core.support.arrays import Floats, Indices, Mask
+from ...core.support.messages import Flags, GwrError, Message, raised, refuse, tally
 from ..run import Run
 from .dates import ORDERS, read_dates, unreadable_time
 from .locations import Locator

@@ -1,8 +1,8 @@
 """The saved model that a tool was given."""
 
-from ...core.advice import event_notes
-from ...core.messages import GwrError, Message
-from ...core.storage import SavedModel, damaged, load_model
+from ...core.results.advice import event_notes
+from ...core.support.messages import GwrError, Message
+from ...core.workflows.storage import SavedModel, damaged, load_model
 from ..needs import LEARNING, unmet_needs
 from ..outputs.audit import Audit
 from ..run import Run

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem
 
-from ...core.messages import GwrError, Message
-from ...core.sample import Sample
+from ...core.data.sample import Sample
+from ...core.support.messages import GwrError, Message
 from ..run import Run
 from .dates import date_text
 from .locations import Locator

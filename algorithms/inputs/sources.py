@@ -30,8 +30,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QMetaType
 
-from ...core.messages import GwrError, Message
-from ...core.task import Task
+from ...core.support.messages import GwrError, Message
+from ...core.support.task import Task
 from ..stores import Store
 from .locations import defined
 from .origins import origins

@@ -6,7 +6,7 @@ from typing import Any
 from qgis.core import QgsFeature, QgsFields, QgsGeometry, QgsProcessingContext, QgsProcessingUtils
 from qgis.PyQt.QtCore import QDataStream, QDir, QMetaType, QTemporaryFile
 
-from ...core.messages import GwrError, Message
+from ...core.support.messages import GwrError, Message
 
 MEMORY_BYTES = 64_000_000
 """The features beyond this go to a temporary file."""

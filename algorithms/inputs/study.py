@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from ...core.arrays import Floats
-from ...core.checks import sample_problems
-from ...core.levels import binary_outcome, checked_levels, levels_of
-from ...core.messages import GwrError, Message, refuse
-from ...core.sample import Sample, Variable
-from ...core.settings import CHOICES, Settings
-from ...core.task import Task
+from ...core.data.checks import sample_problems
+from ...core.data.levels import binary_outcome, checked_levels, levels_of
+from ...core.data.sample import Sample, Variable
+from ...core.data.settings import CHOICES, Settings
+from ...core.support.arrays import Floats
+from ...core.support.messages import GwrError, Message, refuse
+from ...core.support.task import Task
 from ..run import Run
 from .distances import read_pairs
 from .headers import find_field

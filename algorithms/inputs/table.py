@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsFeature
 
-from ...core.arrays import Floats, Indices, Mask
-from ...core.checks import MAX_ROWS, too_many_rows
-from ...core.messages import GwrError, Message, refuse, some
-from ...core.task import Task
+from ...core.data.checks import MAX_ROWS, too_many_rows
+from ...core.support.arrays import Floats, Indices, Mask
+from ...core.support.messages import GwrError, Message, refuse, some
+from ...core.support.task import Task
 from ..run import Run
 from .headers import field_problems, find_field
 from .locations import Locator, like_degrees

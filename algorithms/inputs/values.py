@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt
 
-from ...core import levels
+from ...core.data import levels
 
 NO_NUMBER = levels.NO_LABEL | {"none", "n.a.", "-", "--", "–", "—", ".", "..", "?", "<null>"}
 NO_NUMBER |= {"#div/0!", "#value!", "#num!", "#ref!"}

@@ -10,10 +10,10 @@ import numpy as np
 import scipy
 from qgis.core import Qgis, QgsMapLayer
 
-from ...core.comparison import density_cv
-from ...core.learning.fit import Learned
-from ...core.results import Fit
-from ...core.sample import Sample
+from ...core.data.sample import Sample
+from ...core.models.learning.fit import Learned
+from ...core.results.fit import Fit
+from ...core.workflows.comparison import density_cv
 from ..about import version
 from ..inputs.locations import crs_name
 from ..inputs.study import Study

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...core.arrays import Floats
+from ...core.support.arrays import Floats
 
 COLD_TO_HOT = ("#2166ac", "#67a9cf", "#d1e5f0", "#f7f7f7", "#fddbc7", "#ef8a62", "#b2182b")
 NEGATIVE = ("#053061", "#2166ac", "#4393c3", "#92c5de", "#d1e5f0")

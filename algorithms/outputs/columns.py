@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ...core.analysis import Analysis
-from ...core.arrays import Floats, Indices, Mask
-from ...core.learning.fit import Learned
-from ...core.moran import Moran
-from ...core.prediction import Prediction
-from ...core.recipe import Recipe
-from ...core.results import Fit
-from ...core.validation import Validation
+from ...core.models.learning.fit import Learned
+from ...core.results.fit import Fit
+from ...core.results.moran import Moran
+from ...core.results.prediction import Prediction
+from ...core.support.arrays import Floats, Indices, Mask
+from ...core.workflows.analysis import Analysis
+from ...core.workflows.recipe import Recipe
+from ...core.workflows.validation import Validation
 from .layers import Column, status_column
 
 

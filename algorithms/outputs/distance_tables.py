@@ -6,9 +6,9 @@ import numpy as np
 from qgis.core import QgsProcessingUtils
 from scipy.sparse import csr_matrix
 
-from ...core.arrays import Floats, Indices, Mask
-from ...core.graphs import company, nearest_costs
-from ...core.task import Task
+from ...core.spatial.graphs import company, nearest_costs
+from ...core.support.arrays import Floats, Indices, Mask
+from ...core.support.task import Task
 from ..inputs.distances import COLUMNS
 from ..run import Run
 from .display import show

@@ -1,10 +1,10 @@
 """A fit's layer, styles and figures."""
 
-from ...core.analysis import Analysis
-from ...core.learning.fit import Learned
-from ...core.moran import Moran
-from ...core.results import Fit
-from ...core.task import Task
+from ...core.models.learning.fit import Learned
+from ...core.results.fit import Fit
+from ...core.results.moran import Moran
+from ...core.support.task import Task
+from ...core.workflows.analysis import Analysis
 from ..inputs.study import Study
 from ..run import Run
 from ..text import tr

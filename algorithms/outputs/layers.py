@@ -17,9 +17,9 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QMetaType
 
-from ...core.arrays import Floats
-from ...core.messages import Flags, Message
-from ...core.task import Task
+from ...core.support.arrays import Floats
+from ...core.support.messages import Flags, Message
+from ...core.support.task import Task
 from ..inputs.rows import Selection
 from ..inputs.sources import reporting
 from ..inputs.table import Table

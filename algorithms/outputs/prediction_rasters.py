@@ -4,14 +4,14 @@ from collections import Counter
 
 import numpy as np
 
-from ...core.arrays import Floats
-from ...core.learning.fit import Learned
-from ...core.messages import GwrError, Message, tally
-from ...core.prediction import beyond_reach
-from ...core.recipe import predict_rows
-from ...core.results import Fit
-from ...core.sample import Rows
-from ...core.task import Task
+from ...core.data.sample import Rows
+from ...core.models.learning.fit import Learned
+from ...core.results.fit import Fit
+from ...core.results.prediction import beyond_reach
+from ...core.support.arrays import Floats
+from ...core.support.messages import GwrError, Message, tally
+from ...core.support.task import Task
+from ...core.workflows.recipe import predict_rows
 from ..inputs.grid import Grid
 from ..inputs.locations import Locator
 from ..inputs.predictors import Predictors

@@ -9,7 +9,7 @@ from pathlib import Path
 from osgeo import gdal
 from qgis.core import Qgis
 
-from ...core.messages import Message, refuse
+from ...core.support.messages import Message, refuse
 from ..gdal_errors import GdalError, gdal_errors, rows_of
 from ..run import Run
 from ..stores import WORKBOOKS, Store, names_table

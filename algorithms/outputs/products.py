@@ -4,15 +4,15 @@ from dataclasses import asdict, dataclass
 
 from qgis.core import QgsApplication, QgsProcessing, QgsProcessingOutputLayerDefinition
 
-from ...core.distance_table import NEEDS_DISTANCES
-from ...core.learning.fit import Learned
-from ...core.learning.learners import Learning
-from ...core.messages import GwrError, Message, tally
-from ...core.recipe import Recipe, predict_rows, settled
-from ...core.results import Fit
-from ...core.storage import SavedModel, load_model, save_model
-from ...core.task import Task
-from ...core.terms import Terms
+from ...core.data.terms import Terms
+from ...core.models.learning.fit import Learned
+from ...core.models.learning.learners import Learning
+from ...core.results.fit import Fit
+from ...core.spatial.distance_table import NEEDS_DISTANCES
+from ...core.support.messages import GwrError, Message, tally
+from ...core.support.task import Task
+from ...core.workflows.recipe import Recipe, predict_rows, settled
+from ...core.workflows.storage import SavedModel, load_model, save_model
 from ..inputs.grid import Grid, layer_grid
 from ..inputs.places import Places, read_places
 from ..inputs.study import Study

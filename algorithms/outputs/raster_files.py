@@ -7,7 +7,7 @@ from pathlib import Path
 
 from osgeo import gdal
 
-from ...core.messages import GwrError, Message, refuse
+from ...core.support.messages import GwrError, Message, refuse
 from ..gdal_errors import GdalError, gdal_errors
 from .columns import term_field
 from .delivery.files import try_replacing

@@ -21,11 +21,11 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtXml import QDomDocument
 
-from ...core.arrays import Floats
-from ...core.messages import GwrError, Message
-from ...core.prediction import coefficient_surfaces
-from ...core.results import Fit
-from ...core.task import Task
+from ...core.results.fit import Fit
+from ...core.results.prediction import coefficient_surfaces
+from ...core.support.arrays import Floats
+from ...core.support.messages import GwrError, Message
+from ...core.support.task import Task
 from ..gdal_errors import GdalError, gdal_errors
 from ..inputs.grid import BLOCK, Grid
 from ..inputs.locations import Locator, wkt

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from qgis.core import QgsRasterFileWriter, QgsVectorFileWriter
 
-from ...core.messages import Message
+from ...core.support.messages import Message
 from ..run import Run
 from ..stores import Store
 from .delivery.files import Parcel

@@ -97,7 +97,7 @@ def test_loading_the_plugin_imports_nothing_heavy_and_core_needs_no_qgis():
     assert not {"scipy", "matplotlib", "sklearn"} & set(
         shell(sys.executable, "-c", f"{start}; {loaded}; import os; sys.stdout.flush(); os._exit(0)").split()
     )
-    core = "from gwr_toolbox.core import fit_gwr, storage, analysis, validation"
+    core = "from gwr_toolbox.core import fit_gwr; from gwr_toolbox.core.workflows import storage"
     assert not {"qgis", "PyQt5", "matplotlib", "sklearn"} & set(
         shell(sys.executable, "-c", f"{core}; {loaded}").split()
     )

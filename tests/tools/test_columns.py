@@ -12,7 +12,7 @@ from qgis.PyQt.QtCore import QDate, QLocale
 from gwr_toolbox.algorithms.inputs.dates import date_text, read_dates
 from gwr_toolbox.algorithms.inputs.values import Field
 from gwr_toolbox.core import GwrError
-from gwr_toolbox.core.messages import Message
+from gwr_toolbox.core.support.messages import Message
 from support import data
 from support.layers import CRS, ORIGIN, layer, points, read, run, write_raster
 

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from qgis.core import QgsApplication, QgsLayoutItemPicture, QgsProcessingException, QgsProject
 
 from gwr_toolbox.core import fit_gwr, fit_mgwr
-from gwr_toolbox.core.settings import CHOICES
+from gwr_toolbox.core.data.settings import CHOICES
 from support import data, oracle
 from support.layers import GEORGIA, ORIGIN, colors, layer, opened, points, read, run
 

@@ -12,7 +12,7 @@ from distributed import LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 from qgis.core import QgsProcessingException
 
-from gwr_toolbox.core.learning import cluster
+from gwr_toolbox.core.models.learning import cluster
 from support import data
 from support.layers import Log, at, colors, points, read, run
 

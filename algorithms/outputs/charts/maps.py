@@ -7,7 +7,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import BoundaryNorm, ListedColormap, to_rgba_array
 from matplotlib.figure import Figure
 
-from ....core.arrays import Floats, Mask
+from ....core.support.arrays import Floats, Mask
 from ...inputs.rows import Selection
 from ..colors import GRAY, MISSING, Scale
 from .figures import panels, shorten

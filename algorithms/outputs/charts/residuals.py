@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.special import ndtri
 
-from ....core.arrays import Floats
+from ....core.support.arrays import Floats
 from ...text import tr
 from .figures import BLUE, RED, panels, shorten
 from .scatter_matrix import DENSITY, MAX_DOTS, MAX_VARIABLES

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from ....core.variation import ScaleProfile
+from ....core.workflows.variation import ScaleProfile
 from ...text import number, tr
 from .figures import BLUE, RED, logarithmic, panels, shorten
 

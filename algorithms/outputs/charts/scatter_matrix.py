@@ -5,7 +5,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from ....core.arrays import Floats
+from ....core.support.arrays import Floats
 from ...text import number
 from .figures import BLUE, INK, RED, WIDTH, shorten
 

@@ -7,8 +7,8 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import ClassVar, Protocol, TypeVar
 
-from ....core.messages import GwrError, Message
-from ....core.task import Task
+from ....core.support.messages import GwrError, Message
+from ....core.support.task import Task
 from ...inputs.spool import no_room_to_work
 from .files import Parcel
 

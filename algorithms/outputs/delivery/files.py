@@ -11,7 +11,7 @@ from typing import ClassVar
 
 from osgeo import gdal
 
-from ....core.task import Task
+from ....core.support.task import Task
 from ...gdal_errors import gdal_errors
 
 CHUNK_BYTES = 2**24

@@ -14,7 +14,7 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack its exce
     QgsVectorLayer,
 )
 
-from ....core.task import Task
+from ....core.support.task import Task
 from .sql import sql
 
 SWAP = "DROP TABLE IF EXISTS {:name}; ALTER TABLE {:name} RENAME TO {:name}"

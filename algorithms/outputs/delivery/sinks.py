@@ -24,8 +24,8 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack its exce
     QgsVectorLayer,
 )
 
-from ....core.messages import GwrError, Message
-from ....core.task import Task
+from ....core.support.messages import GwrError, Message
+from ....core.support.task import Task
 from ...gdal_errors import GdalError, gdal_errors, rows_of
 from ...run import Run
 from ...stores import Store

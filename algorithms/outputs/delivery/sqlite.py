@@ -13,8 +13,8 @@ from typing import ClassVar
 
 from osgeo import gdal, ogr
 
-from ....core.messages import Canceled
-from ....core.task import Task
+from ....core.support.messages import Canceled
+from ....core.support.task import Task
 from ...gdal_errors import GdalError, gdal_errors, rows_of
 from .files import Parcel
 from .sql import sql

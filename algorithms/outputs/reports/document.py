@@ -12,7 +12,7 @@ from string import Template
 from matplotlib.figure import Figure
 from qgis.core import QgsApplication, QgsProcessing
 
-from ....core.task import Task
+from ....core.support.task import Task
 from ...about import RESOURCES, version
 from ...run import Run
 from ...text import tr

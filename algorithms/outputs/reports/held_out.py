@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ....core.arrays import Floats
-from ....core.learning.fit import Learned
-from ....core.learning.rivals import Rivals
-from ....core.recipe import Recipe
-from ....core.validation import Validation
+from ....core.models.learning.fit import Learned
+from ....core.models.learning.rivals import Rivals
+from ....core.support.arrays import Floats
+from ....core.workflows.recipe import Recipe
+from ....core.workflows.validation import Validation
 from ...inputs.study import Study
 from ...run import Run
 from ...text import number, say, tr

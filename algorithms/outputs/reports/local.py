@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ....core.analysis import Analysis
-from ....core.results import Fit
-from ....core.settings import CHOICES
+from ....core.data.settings import CHOICES
+from ....core.results.fit import Fit
+from ....core.workflows.analysis import Analysis
 from ...inputs.study import Study
 from ...run import Run
 from ...text import number, p_value, say, tr

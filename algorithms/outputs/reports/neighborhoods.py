@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from ....core.comparison import Candidate, Comparison
+from ....core.workflows.comparison import Candidate, Comparison
 from ...inputs.study import Study
 from ...run import Run
 from ...text import number, say, tr

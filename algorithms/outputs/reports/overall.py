@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ....core.global_model import HIGH_VIF, Assumptions, Test
-from ....core.results import Fit
+from ....core.models.global_model import HIGH_VIF, Assumptions, Test
+from ....core.results.fit import Fit
 from ...inputs.study import Study
 from ...run import Run
 from ...text import number, p_value, say, tr

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ....core.learning.fit import Learned
-from ....core.results import Fit
-from ....core.summary import Summary
+from ....core.models.learning.fit import Learned
+from ....core.results.fit import Fit
+from ....core.solvers.summary import Summary
 from ...inputs.study import Study
 from ...text import number, say, tr
 from ..charts.residuals import box_plots, histogram

@@ -1,0 +1,1 @@
+"""The Python interface: arrays and data frames in, results that print out."""

@@ -1,0 +1,1 @@
+"""Choosing bandwidths and the time scale."""

@@ -1,0 +1,1 @@
+"""What a model is given: rows, terms and settings, and their checks."""

@@ -1,0 +1,189 @@
+"""What can be said about a sample before any slow work: errors first, then warnings."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..support.arrays import Floats, Indices
+from ..support.linalg import Factor, product
+from ..support.messages import Message, some
+from .levels import needs_two_outcomes
+from .sample import Rows, Sample
+from .settings import Settings
+from .terms import Terms
+
+MAX_ROWS = 5_000_000
+MAX_LOCAL_TERMS = 64
+MAX_TERMS = 256
+MAX_VALUES = 200_000_000
+"""Rows times terms."""
+MAX_MAGNITUDE = 1e60
+COLLINEAR = 1e-6
+"""A term is redundant if the others leave less than this share of its variance."""
+SMALL_SAMPLE = 100
+NO_DATA_CODES = (-99, -999, -9999, -99999, -999999, -32768, 999, 9999, 99999, 999999)
+
+
+def sample_problems(sample: Sample, settings: Settings) -> Iterator[Message]:
+    n = len(sample)
+    extras = [values for values in (sample.exposure, sample.times) if values is not None]
+    if sample.X.shape != (n, len(sample.variables)) or any(len(v) != n for v in [sample.y, *extras]):
+        yield Message("The coordinates, X and y must have one row for each place, and X one column for each name.")
+        return
+    if n > MAX_ROWS:
+        yield too_many_rows(n)
+        return
+    if n < 5:
+        yield Message("Only {rows} {rows:feature is|features are} usable, which is too few for a regression.", rows=n)
+        return
+    columns = [(sample.dependent, sample.y), *zip((v.name for v in sample.variables), sample.X.T, strict=True)]
+    others = [("coords", sample.coords), ("exposure", sample.exposure), ("times", sample.times)]
+    for name, values in [*columns, *others]:
+        if values is not None and not np.abs(values).max() < MAX_MAGNITUDE:
+            yield Message(
+                "{field} has values that are missing or beyond ±{limit:g}. Remove those rows, or rescale it.",
+                field=name,
+                limit=MAX_MAGNITUDE,
+            )
+            return
+    for name, values in columns:
+        if np.ptp(values) <= max(1e-13 * np.abs(values).max(), 1 / MAX_MAGNITUDE):
+            yield Message(
+                "{field} has the same value in every usable feature, so it cannot be part of a model. "
+                "Leave it out, or add features where it differs.",
+                field=name,
+            )
+    yield from _response_problems(sample, settings.family)
+    yield from _neighborhood_problems(sample)
+    yield from settings.problems(n)
+
+
+def new_row_problems(rows: Rows, sample: Sample) -> Iterator[Message]:
+    if rows.X.shape != (len(rows), sample.X.shape[1]) or rows.coords.shape[1] != sample.coords.shape[1]:
+        yield Message("The coordinates and X must have one row for each place, and the columns of the model's own.")
+    elif not (len(rows) and np.isfinite(rows.coords).all() and np.isfinite(rows.X).all()):
+        yield Message("There must be at least one place to predict at, and no missing values.")
+    if (rows.exposure is None) != (sample.exposure is None):
+        yield Message("Give an exposure if, and only if, the model has one.")
+
+
+def too_many_rows(rows: int) -> Message:
+    return Message(
+        "There are {rows:,} features, and the limit is {limit:,}. Take a random sample, or split the area.",
+        rows=rows,
+        limit=MAX_ROWS,
+    )
+
+
+def _response_problems(sample: Sample, family: str) -> Iterator[Message]:
+    y = sample.y
+
+    def listed(values: Floats) -> list[str]:
+        return [f"{value:g}" for value in np.unique(values)[:7]]
+
+    if family == "binomial" and not np.isin(y, (0, 1)).all():
+        yield needs_two_outcomes(sample.dependent, listed(y))
+    if family == "poisson" and (wrong := (y < 0) | (y != np.round(y))).any():
+        yield Message(
+            "A count model needs whole numbers of 0 or more in {field}, but it holds {values}. For a "
+            "rate, give the count here and its denominator as the exposure.",
+            field=sample.dependent,
+            values=some(listed(y[wrong]), 6),
+        )
+    if sample.exposure is not None and family != "poisson":
+        yield Message("Only a count model takes an exposure. Choose the count model type, or clear the exposure.")
+    elif sample.exposure is not None and sample.exposure.min() <= 0:
+        yield Message("The exposure must be above zero in every row.")
+
+
+def _neighborhood_problems(sample: Sample) -> Iterator[Message]:
+    if sample.pairs is not None:
+        if sample.times is not None:
+            yield Message("A distance table cannot be combined with a time field. Clear one of them.")
+        if (sample.pairs.costs < 0).any():
+            yield Message("Distances must not be negative.")
+        if not ((sample.pairs.costs > 0) & (sample.pairs.origins != sample.pairs.destinations)).any():
+            yield Message("The distance table links no two usable features. Check its ids against the ID field.")
+    elif not np.ptp(sample.coords, axis=0).any():
+        yield Message("All features are in the same place. Check their geometry, or the coordinate fields.")
+    if sample.times is not None and not np.ptp(sample.times):
+        yield Message("All features have the same time. Clear the time field.")
+
+
+def size_problems(terms: Terms, rows: int, most_local: int = MAX_LOCAL_TERMS) -> Iterator[Message]:
+    if len(terms.local) > most_local or len(terms) > MAX_TERMS or rows * len(terms) > MAX_VALUES:
+        yield Message(
+            "The model has {terms} terms, {local} of them local, on {rows:,} features. The limits are "
+            "{most} terms, {most_local} local ones and {values:,} values. Use fewer fields or categories.",
+            terms=len(terms),
+            local=len(terms.local),
+            rows=rows,
+            most=MAX_TERMS,
+            most_local=most_local,
+            values=MAX_VALUES,
+        )
+    elif rows < len(terms) + 4:
+        yield Message(
+            "{terms} terms need at least {needed} features, but only {rows} are usable. Use fewer fields.",
+            terms=len(terms),
+            needed=len(terms) + 4,
+            rows=rows,
+        )
+
+
+def collinearity_problems(terms: Terms, design: Floats) -> Iterator[Message]:
+    gram = product(design, design.T)
+    factor = Factor.of(gram, COLLINEAR * gram[0, 0])
+    for j in np.flatnonzero(factor.dropped):
+        partners = np.flatnonzero(np.abs(factor.solve(gram[j])) > 1e-3)
+        yield Message(
+            "{field} is a combination of {others}, so their effects cannot be told apart. Leave one of them out.",
+            field=terms.names[j],
+            others=[terms.names[k] for k in partners if k] or [terms.names[0]],
+        )
+
+
+def sites(points: Floats) -> Indices:
+    """A number for each row, shared by the rows that stand on the same spot."""
+    order = np.lexsort(points.T)
+    numbers = np.empty(len(points), int)
+    numbers[order] = np.cumsum(np.diff(points[order], axis=0, prepend=points[order[:1]]).any(axis=1))
+    return numbers
+
+
+def sample_warnings(sample: Sample, site: Indices) -> Iterator[Message]:
+    if len(sample) < SMALL_SAMPLE:
+        yield Message(
+            "{rows} features are a small sample for a local model. Treat its patterns as tentative.",
+            rows=len(sample),
+        )
+    stacks = np.bincount(site)
+    if stacks.max() > 1:
+        yield Message(
+            "{rows:,} features share their location with others, up to {most:,} on one spot. That is fine for "
+            "real repeats, but remove any duplicates or failed geocodes.",
+            rows=int(stacks[stacks > 1].sum()),
+            most=int(stacks.max()),
+        )
+    numeric = [(v.name, values) for v, values in zip(sample.variables, sample.X.T, strict=True) if not v.levels]
+    for name, values in [(sample.dependent, sample.y), *numeric]:
+        for rows in _strays(np.ascontiguousarray(values)):
+            ids = np.sort(rows if sample.ids is None else sample.ids[rows])
+            yield Message(
+                "{field} is {value:g} in {ids:feature|features} {ids}, far from all its other values. If that is a "
+                "code for missing data or a mistake, set it to NULL and run again.",
+                field=name,
+                value=values[rows[0]],
+                ids=some(ids.tolist(), 5),
+            )
+
+
+def _strays(values: Floats) -> Iterator[Indices]:
+    """The rows of a lowest or highest value that stands far apart from the rest."""
+    for extreme in (values.min(), values.max()):
+        rest = values[values != extreme]
+        low, high = rest.min(), rest.max()
+        gap = max(low - extreme, extreme - high)
+        coded = extreme in NO_DATA_CODES and (gap > (high - low) / 2 or extreme < 0 <= low)
+        if 2 * len(rest) > len(values) and low < high and (coded or gap > 10 * (high - low)):
+            yield np.flatnonzero(values == extreme)

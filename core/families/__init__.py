@@ -1,0 +1,1 @@
+"""Families: the link, variance and deviance of each model type."""

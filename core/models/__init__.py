@@ -1,0 +1,1 @@
+"""The kinds of model: global, GWR, multiscale and learned."""

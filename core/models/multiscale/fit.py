@@ -1,0 +1,260 @@
+"""Choosing each term's bandwidth, and fitting the model that they make."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ...bandwidth.ranges import Range, search_range
+from ...bandwidth.scoring import Scorer
+from ...bandwidth.search import Search
+from ...data.frame import Frame
+from ...data.sample import Sample
+from ...data.settings import Settings
+from ...families.base import FAMILIES, Dispersion, Family, NegativeBinomial
+from ...results.advice import fit_notes, fit_warnings
+from ...results.fit import Estimates, Fit, assemble
+from ...solvers.baseline import Baseline
+from ...solvers.local import Problem
+from ...solvers.newton import MAX_STEP, PRIOR
+from ...support.arrays import Floats
+from ...support.messages import GwrError, Message
+from ...support.task import Task
+from ..gwr import fit_frame, search_time_scale, whole
+from .backfit import Step, backfit
+from .inference import respond, spot_check
+from .smoothers import Additive, Sketch
+from .surfaces import MultiscaleSurfaces
+
+MAX_ROWS = 250_000
+MAX_VALUES = 2_000_000
+"""Rows times local terms."""
+MAX_SEARCH_ROUNDS = 15
+MAX_SCORING_ROUNDS = 60
+ROUGH, TOLERANCE = 2e-3, 1e-7
+
+
+def mgwr(sample: Sample, settings: Settings, task: Task) -> Fit:
+    warnings: list[Message] = []
+    if sample.times is not None and settings.time_scale is None:
+        scale, warnings = search_time_scale(sample, settings, task.part(0, 0.2))
+        settings = replace(settings, time_scale=scale)
+    frame = Frame.of(sample, settings)
+    if len(frame) > MAX_ROWS or len(frame) * len(frame.terms.local) > MAX_VALUES:
+        raise GwrError(
+            Message(
+                "A multiscale model takes at most {rows:,} features, and {values:,} features times local terms. "
+                "Take a random sample, use fewer fields, or use GWR.",
+                rows=MAX_ROWS,
+                values=MAX_VALUES,
+            )
+        )
+    given = _given(frame, settings)
+    state = _State(Baseline.of(frame, FAMILIES[settings.family]), settings)
+    searched = search_range(frame, settings, len(given)) if None in given else None
+    settled = True
+    if searched:
+        state.start_from(fit_frame(state.baseline, replace(settings, search="automatic"), task.part(0, 0.1)))
+        settled = state.search(given, searched, task.part(0.1, 0.5))
+    else:
+        state.use([bandwidth or 0.0 for bandwidth in given], task.part(0, 0.1))
+    converged = state.finish(task.part(0.5, 0.65))
+    fit, estimates, notes = state.infer(task.part(0.65, 1))
+    if math.isnan(fit.summary.dof):
+        raise GwrError(Message("These bandwidths fit the data exactly, which tells nothing. Use larger ones."))
+    fit = replace(fit, range=searched)
+    converged = converged and state.probed
+    warnings += _warnings(fit, given, settled, converged)
+    notes = [*fit_notes(fit), *notes, *[Message("Backfitting converged.")] * converged]
+    return replace(fit, notes=tuple(notes), warnings=(*fit_warnings(fit, estimates), *warnings))
+
+
+class _State:
+    """The components of the linear predictor, as the fit improves them."""
+
+    def __init__(self, baseline: Baseline, settings: Settings) -> None:
+        self.baseline, self.settings, self.family = baseline, settings, baseline.family
+        self.frame = frame = baseline.frame
+        self.means = np.append(0.0, frame.design[1:].mean(1))
+        self.centered = frame.design - self.means[:, None]
+        self.beta = baseline.beta.copy()
+        self.beta[0] += self.means @ baseline.beta
+        # A linear model's level is kept apart, so that tolerances are relative to what varies.
+        self.level = self.beta[0] * self.family.linear
+        self.beta[0] -= self.level
+        self.components = self._components(self.beta[:, None])
+        self.bandwidths: list[float] = []
+        self.sketches: list[Sketch] = []
+        self.probed = False
+        """Whether the probes that give the standard errors converged."""
+
+    def start_from(self, fit: Fit) -> None:
+        beta = np.linalg.solve(self.frame.terms.to_original, fit.coefficients[self.frame.order].T)
+        beta[0] += self.means @ beta - self.level
+        self.components = self._components(np.where(np.isnan(beta).any(0), self.beta[:, None], beta))
+        self.family, self.bandwidths = fit.family, [fit.bandwidth] * len(self.frame.terms.local)
+
+    def use(self, bandwidths: list[float], task: Task) -> None:
+        known = dict(zip(self.bandwidths, self.sketches, strict=False))
+        for bandwidth in set(bandwidths) - set(known):
+            known[bandwidth] = Sketch.of(self.frame.windows, bandwidth, task)
+        self.bandwidths, self.sketches = bandwidths, [known[bandwidth] for bandwidth in bandwidths]
+
+    def search(self, given: list[float | None], bounds: Range, task: Task) -> bool:
+        """Let each term choose against its partial residual, refit, and repeat until none moves."""
+        traces, seen = np.zeros(len(given)), []
+        for count in range(MAX_SEARCH_ROUNDS):
+            part, (model, target) = task.round(count), self._working()
+            bandwidths, components = [], self.components.copy()
+            for term, (wanted, current) in enumerate(zip(given, self.bandwidths, strict=True)):
+                residual = target - components.sum(0) + components[term]
+                limits = Range(wanted, wanted) if wanted else bounds
+                search = self._term_search(model, term, residual, limits, float(traces.sum() - traces[term]))
+                best = search.run(part.step(term, len(given) + 1), keep=current if count else None)
+                bandwidths.append(best.bandwidth)
+                traces[term] = best.trace
+            if bandwidths in seen:  # the same as last time, or a cycle among near ties
+                return True
+            seen.append(bandwidths)
+            self.use(bandwidths, part.part(1, 1))
+            self._converge(list(self.sketches), ROUGH, part.step(len(given), len(given) + 1))
+        return False
+
+    def finish(self, task: Task) -> bool:
+        self._converge(list(self.sketches), ROUGH, task.part(0, 0.2))
+        return self._converge(self._exact(task.part(0.2, 0.2)), TOLERANCE, task.part(0.2, 1))
+
+    def infer(self, task: Task) -> tuple[Fit, Estimates, list[Message]]:
+        frame, (model, target) = self.frame, self._working()
+        responses = respond(model, self.sketches, self.settings.seed, task.part(0, 0.7))
+        self.probed = responses.converged
+        partials = target - self.components.sum(0) + self.components
+        partials[0] += self.level
+        model = replace(model, prior=model.prior + self.level * (np.arange(len(model.prior)) == 0))
+        surfaces = MultiscaleSurfaces(
+            frame, model, self.means, self.bandwidths, partials, responses, not self.family.linear
+        )
+        estimates, traces = surfaces.at(None, frame.design, task.part(0.7, 0.9))
+        surfaces = replace(surfaces, variances=estimates.variances)
+        bandwidths = np.full(len(frame.terms), math.inf)
+        bandwidths[frame.terms.local] = self.bandwidths
+        fit = assemble(
+            "mgwr", self.settings, self.baseline, self.family, surfaces, estimates, tuple(bandwidths.tolist())
+        )
+        notes = []
+        if not responses.exact:
+            local = frame.terms.local
+            units = surfaces.units[local][:, [*local, *frame.terms.fixed]]
+            checked = spot_check(model, self.sketches, units, task.part(0.9, 1))
+            errors = [
+                abs(math.sqrt(estimates.variances[row, local[term]] / exact) - 1)
+                for row, term, exact in checked
+                if exact
+            ]
+            notes.append(
+                Message(
+                    "Standard errors come from {probes} seeded random probes. Against {count} worked out directly, "
+                    "they are off by {typical:.1%} on average and {worst:.1%} at most.",
+                    probes=responses.partials.shape[2],
+                    count=len(errors),
+                    typical=float(np.mean(errors)),
+                    worst=max(errors),
+                )
+            )
+        return replace(fit, term_traces=tuple(traces.tolist())), estimates, notes
+
+    def _components(self, beta: Floats) -> Floats:
+        parts, terms = beta * self.centered, self.frame.terms
+        return np.vstack([parts[terms.local], parts[terms.fixed].sum(0)])[..., None]
+
+    def _mean(self) -> Floats:
+        return self.family.mean(self.components.sum(0)[:, 0] + self.frame.offset + self.level)
+
+    def _working(self) -> tuple[Additive, Floats]:
+        """The weighted least-squares model at the current fit, and its working response."""
+        terms, mean = self.frame.terms, self._mean()
+        weight = np.maximum(self.family.weight(mean), 1e-8)[:, None]
+        target = self.components.sum(0) + self.family.slope(self.frame.sample.y, mean)[:, None] / weight
+        least = 1e-9 if self.family.linear else PRIOR / (1 + self.family.alpha)
+        x, fixed = self.centered[terms.local, :, None], self.centered[terms.fixed].T
+        return Additive(
+            x, fixed, weight, self.beta[terms.local], least, PRIOR * self.baseline.starved[terms.fixed]
+        ), target
+
+    def _term_search(self, model: Additive, term: int, residual: Floats, bounds: Range, others: float) -> Search:
+        root, rows = np.sqrt(model.weight[:, 0]), len(self.frame)
+        x, y, prior = (root * model.x[term, :, 0])[None], root * residual[:, 0], model.prior[[term]]
+        problem = Problem(self.frame.windows, Family(), x, np.zeros((0, rows)), y, np.zeros(rows), prior, np.zeros(0))
+        scorer = Scorer(problem, (y - prior * x[0]) ** 2, part_of=(self.family, others))
+        return Search(scorer, problem.windows, self.settings, bounds, self.family.linear, thorough=False)
+
+    def _exact(self, task: Task) -> list[Step]:
+        def afresh(bandwidth: float, values: Floats) -> Floats:
+            return self.frame.windows.sums(bandwidth, values.T, task).T
+
+        pairs = zip(self.sketches, self.bandwidths, strict=True)
+        return [sketch if sketch.exact else partial(afresh, bandwidth) for sketch, bandwidth in pairs]
+
+    def _converge(self, smoothers: list[Step], tolerance: float, task: Task) -> bool:
+        """Backfit, and for binary and count models reweight and repeat (local scoring)."""
+        change, settings = 1.0 if tolerance == ROUGH else ROUGH, self.settings
+        for count in range(MAX_SCORING_ROUNDS):
+            model, target = self._working()
+            inner = tolerance if self.family.linear else max(tolerance, change / 100)
+            part = task if self.family.linear else task.round(count)
+            found, converged = backfit(model.steps(smoothers, target), self.components, inner, part)
+            step = found - self.components
+            if self.family.linear:
+                self.components = found
+                return converged
+            moves = np.abs(step.sum(0))
+            change = float(np.sqrt((model.weight * moves**2).sum() / model.weight.sum()))
+            # Far from the solution a full step can overshoot, and late ones can swing back and forth.
+            self.components = self.components + step * MAX_STEP / np.maximum(moves, MAX_STEP) / (1 + (count > 15))
+            if settings.family == "poisson" and settings.dispersion != "poisson":
+                evidence = Dispersion.of(self.frame.sample.y, self._mean())
+                if tolerance == ROUGH:
+                    self.family = evidence.family(settings.dispersion)
+                elif self.family.alpha:
+                    self.family = NegativeBinomial(evidence.alpha)
+            if change < 10 * tolerance:
+                return converged
+        return False
+
+
+def _given(frame: Frame, settings: Settings) -> list[float | None]:
+    """One entry per local term, from a list by local term or by variable."""
+    terms, listed = frame.terms, list(settings.bandwidths)
+    local = [terms.items[j] for j in terms.local]
+    if len(listed) == len(terms.variables) + 1 != len(local):
+        listed = [listed[0 if term.column is None else term.column + 1] for term in local]
+    if listed and len(listed) != len(local):
+        raise GwrError(
+            Message(
+                "{given} {given:bandwidth was|bandwidths were} given, but the model needs {needed}, for {terms}. Leave "
+                "an entry blank to have it searched.",
+                given=len(listed),
+                needed=len(local),
+                terms=[term.name for term in local],
+            )
+        )
+    return [value and whole(value, settings) for value in listed] or [None] * len(local)
+
+
+def _warnings(fit: Fit, given: list[float | None], settled: bool, converged: bool) -> Iterator[Message]:
+    if not converged:
+        yield Message(
+            "Backfitting did not converge, so the coefficients are provisional. Leave out one of two similar "
+            "fields, make it global, or raise the minimum bandwidth."
+        )
+    if not settled:
+        yield Message("The bandwidths were still moving when the search ended. Several sets fit about equally well.")
+    searched = [j for j, bandwidth in zip(fit.frame.terms.local, given, strict=True) if bandwidth is None]
+    if fit.range and (narrow := [fit.names[j] for j in searched if fit.bandwidths[j] <= fit.range.low]):
+        yield Message(
+            "The bandwidth of {fields} is the lower limit of the search: {fields:it varies|they vary} at a finer scale "
+            "than that allows, or an important variable is missing.",
+            fields=narrow,
+        )

@@ -1,0 +1,122 @@
+"""How a multiscale fit answers noise in y, which gives every variance and effective parameter."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lu_factor, lu_solve
+
+from ...bandwidth.ranges import typical_rows
+from ...spatial.neighborhoods import halving_bounds
+from ...support.arrays import Floats, Indices
+from ...support.linalg import NUMPY_HAS_BLAS, large_product, product
+from ...support.task import Task
+from .backfit import Step, backfit
+from .smoothers import EXACT_ROWS, Additive, Sketch
+
+EXACT_NUMBERS = 50_000_000
+MAX_PROBES = 384
+PROBES_AT_ONCE = 32
+PROBE_TOLERANCE = 2e-3
+CHECKED = 32
+RIDGE = 1e-9
+
+
+@dataclass(frozen=True)
+class Responses:
+    """Every row's unit of noise goes, with a sign, into one probe.
+
+    With a probe for each row this is exact. With fewer, rows share a probe, but they lie far apart
+    and their signs are random, so sums of squares over the probes remain unbiased.
+    """
+
+    probes: Indices
+    signs: Floats
+    partials: Floats
+    """Each component's partial residual for each probe: (components, rows, probes)."""
+    converged: bool = True
+
+    @property
+    def exact(self) -> bool:
+        return self.partials.shape[2] == len(self.probes)
+
+    def own(self, responses: Floats) -> Floats:
+        """Each row's response to its own noise."""
+        return responses[np.arange(len(self.probes)), self.probes] * self.signs
+
+
+def respond(model: Additive, sketches: list[Sketch], seed: int, task: Task) -> Responses:
+    rows = len(model.weight)
+    if rows <= EXACT_ROWS and len(sketches) * rows**2 <= EXACT_NUMBERS:
+        return Responses(np.arange(rows), np.ones(rows), _solve(model, sketches, task))
+    # Rows at the same position of different k-d cells are spread like a lattice.
+    bounds = halving_bounds(rows, MAX_PROBES)
+    probes = np.arange(rows) - np.repeat(bounds[:-1], np.diff(bounds))
+    signs = np.random.default_rng(seed).choice([-1.0, 1.0], rows)
+    smoothers: list[Step] = [sketch.single() for sketch in sketches]
+
+    def solve(columns: Indices) -> tuple[Floats, bool]:
+        noise = ((probes[:, None] == columns) * signs[:, None] / np.sqrt(model.weight)).astype(np.float32)
+        start = np.zeros((len(sketches) + 1, *noise.shape), np.float32)
+        found, converged = backfit(model.steps(smoothers, noise, noise=True), start, PROBE_TOLERANCE, task.part(0, 0))
+        return noise - found.sum(0) + found, converged
+
+    count = int(probes.max()) + 1
+    runs = np.array_split(np.arange(count), -(-count // PROBES_AT_ONCE))
+    partials, converged = np.empty((len(sketches) + 1, rows, count), np.float32), True
+    for columns, (found, settled) in zip(runs, task.map(solve, runs), strict=True):
+        partials[:, :, columns], converged = found, converged and settled
+        task.report(columns[-1] / count)
+    return Responses(probes, signs, partials, converged)
+
+
+def _solve(model: Additive, sketches: list[Sketch], task: Task) -> Floats:
+    """Backfitting's fixed point in closed form.
+
+    With e the residual, a component satisfies f = S(e + f), so f = (I - S)⁻¹Se; and the components
+    and e add up to y. S reproduces its own term, so I - S takes a tiny ridge to be invertible.
+    """
+    rows = len(model.weight)
+    gains = np.empty((len(sketches) + 1, rows, rows))
+    for term, sketch in enumerate(sketches):
+        x = model.x[term]
+        smoother = sketch.weights.toarray()
+        smoother *= x / np.maximum(model.information(term, sketch), model.least)
+        smoother *= (model.weight * x).T
+        gains[term] = _divide((1 + RIDGE) * np.eye(rows) - smoother, smoother)
+        task.report(0.6 * (term + 1) / len(sketches))
+    gains[-1] = large_product(model.fixed, model.regress(RIDGE))
+    residual = _divide(np.eye(rows) + gains.sum(0), np.diag(model.weight[:, 0] ** -0.5))
+    for term, gain in enumerate(gains):
+        task.report(0.7 + 0.3 * term / len(gains))
+        gain[:] = residual + (large_product(gain, residual) if gain.any() else 0.0)
+    return gains
+
+
+def _divide(matrix: Floats, right: Floats) -> Floats:
+    """NumPy's solver lets the interface run meanwhile, so SciPy's is only for a NumPy without BLAS."""
+    return np.linalg.solve(matrix, right) if NUMPY_HAS_BLAS else lu_solve(lu_factor(matrix), right)
+
+
+def spot_check(model: Additive, sketches: list[Sketch], units: Floats, task: Task) -> Iterator[tuple[int, int, float]]:
+    """Some rows and local terms, with their coefficient's variance worked out without probes.
+
+    A coefficient is one row of a linear operator, which backfitting the transposed smoothers gives.
+    `units` takes the local, then the global, coefficients to the local ones in their own units.
+    """
+    count, rows = len(sketches), typical_rows(len(model.weight), CHECKED)
+    terms, columns = np.arange(len(rows)) % count, np.arange(len(rows))
+
+    def local(term: int, sketch: Sketch) -> Step:
+        x, wanted = model.x[term], np.zeros((len(model.weight), len(rows)))
+        wanted[rows, columns] = units[terms, term]
+        total = np.maximum(model.information(term, sketch), model.least)
+        return lambda others: model.weight * x * sketch.transposed((wanted - x * others) / total)
+
+    def overall(others: Floats) -> Floats:
+        return product(model.regression.T, units[terms, count:].T - product(model.fixed.T, others))
+
+    steps = [*(local(term, sketch) for term, sketch in enumerate(sketches)), overall]
+    found, _ = backfit(steps, np.zeros((count + 1, len(model.weight), len(rows))), 1e-3, task)
+    variances = (found.sum(0) ** 2 / model.weight).sum(0)
+    return zip(rows.tolist(), terms.tolist(), variances.tolist(), strict=True)

@@ -1,0 +1,93 @@
+"""The weighted additive model that backfitting solves: one-term smoothers, and the global terms."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from ...spatial.windows import Windows
+from ...support.arrays import Floats, Indices
+from ...support.linalg import Factor, product
+from ...support.task import Task
+from .backfit import Step
+
+EXACT_ROWS = 2000
+"""Up to this size every weight is kept, and inference is exact."""
+SKETCH_RESOLUTION = 64
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """A bandwidth's weights, kept for reuse. At wide bandwidths nearby rows share a window."""
+
+    weights: csr_matrix
+    bounds: Indices | None
+    exact: bool
+
+    @classmethod
+    def of(cls, windows: Windows, bandwidth: float, task: Task) -> "Sketch":
+        small = windows.neighborhood.size <= EXACT_ROWS
+        groups = None if small else windows.groups(bandwidth, SKETCH_RESOLUTION)
+        weights = windows.matrix(bandwidth, task, groups.centers if groups else None, coarse=not small)
+        return cls(weights, groups.bounds if groups else None, small or not (groups or windows.kernel.inverse))
+
+    def single(self) -> "Sketch":
+        weights = self.weights
+        narrow = csr_matrix((weights.data.astype(np.float32), weights.indices, weights.indptr), weights.shape)
+        return Sketch(narrow, self.bounds, exact=False)
+
+    def __call__(self, values: Floats) -> Floats:
+        sums = self.weights @ values
+        return sums if self.bounds is None else np.repeat(sums, np.diff(self.bounds), axis=0)
+
+    def transposed(self, values: Floats) -> Floats:
+        return self.weights.T @ (values if self.bounds is None else np.add.reduceat(values, self.bounds[:-1]))
+
+
+@dataclass(frozen=True)
+class Additive:
+    """Columns are vectors of shape (rows, 1). The global terms are the last component."""
+
+    x: Floats
+    """The local terms, centered on their means: (terms, rows, 1)."""
+    fixed: Floats
+    """The global terms, likewise centered: (rows, terms)."""
+    weight: Floats
+    prior: Floats
+    """The global model's coefficients, which a window falls back on."""
+    least: float
+    """The prior tops a window's information up to this."""
+    ridge: Floats
+    """The precision of a prior around zero on each global term."""
+
+    @cached_property
+    def regression(self) -> Floats:
+        """The matrix that takes a partial residual to the global terms' coefficients."""
+        return self.regress(1.0)
+
+    def regress(self, share: float) -> Floats:
+        """The same, with only this share of the data's own information."""
+        weighted = self.fixed * self.weight
+        if not weighted.size:
+            return weighted.T
+        information = share * product(weighted.T, self.fixed) + np.diag(self.ridge)
+        return product(weighted, Factor.of(information, 0.0).inverse()).T
+
+    def information(self, term: int, smooth: Step) -> Floats:
+        return smooth(self.weight * self.x[term] ** 2)
+
+    def steps(self, smoothers: list[Step], target: Floats, *, noise: bool = False) -> list[Step]:
+        """For fitting `target`. Noise has no prior to fall back on."""
+
+        def local(term: int, smooth: Step) -> Step:
+            x, information = self.x[term], self.information(term, smooth).astype(target.dtype, copy=False)
+            total = np.maximum(information, self.least)
+            pull = 0.0 if noise else x * (1 - information / total) * self.prior[term]
+            before, after = (self.weight * x).astype(target.dtype), (x / total).astype(target.dtype)
+            return lambda others: after * smooth(before * (target - others)) + pull
+
+        def overall(others: Floats) -> Floats:
+            return product(self.fixed, product(self.regression, target - others))
+
+        return [*(local(term, smooth) for term, smooth in enumerate(smoothers)), overall]

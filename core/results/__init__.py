@@ -1,0 +1,1 @@
+"""What a fit gives, and what can be said of it."""

@@ -1,0 +1,153 @@
+"""What a user should be told about a finished local fit."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..bandwidth.ranges import Range
+from ..data.checks import sample_warnings
+from ..data.frame import Frame
+from ..data.sample import Sample
+from ..solvers.summary import FULL_LEVERAGE
+from ..spatial.distance_table import DistanceTable
+from ..support.messages import Message
+from .fit import ISOLATED, PENALIZED, Estimates, Fit
+
+CLEAR_GAIN = 10.0
+"""A search finds a few points of AICc in pure noise, so a local model must gain more than that."""
+SLIGHT_GAIN = 4.0
+
+
+def is_global_enough(fit: Fit) -> bool:
+    gain = fit.global_summary.aicc - fit.aicc
+    few_more = fit.summary.trace < 3 * len(fit.names)
+    return gain < SLIGHT_GAIN or (few_more and gain < CLEAR_GAIN)
+
+
+def fit_warnings(fit: Fit, estimates: Estimates) -> Iterator[Message]:
+    frame, rows = fit.frame, len(fit.frame)
+    yield from sample_warnings(frame.sample, frame.sites)
+    if fit.range:
+        yield from fit.range.notes
+    if fit.kind != "global" and is_global_enough(fit):
+        yield _global_is_enough(fit)
+    elif fit.range and fit.kind == "gwr" and not table_binds(frame, fit.bandwidth):
+        yield from limit_warnings(fit.bandwidth, fit.range)
+    yield from table_warnings(frame, max(filter(np.isfinite, fit.bandwidths), default=0.0))
+    if fit.separating:
+        yield Message(
+            "{fields} {fields:separates|separate} the outcomes, as a level without events does, so there is no finite "
+            "estimate and it is drawn toward zero. Merge rare levels, or leave the field out.",
+            fields=list(fit.separating),
+        )
+    if lone := [term.name for term in frame.terms.items if term.level is not None and term.center * rows < 1.5]:
+        yield Message(
+            "Only one feature has {fields}, so that coefficient is just its residual. Merge rare levels.", fields=lone
+        )
+    marks = [found for found in (estimates.dropped, estimates.weak) if found is not None]
+    alone = fit.influence[frame.order] >= FULL_LEVERAGE
+    counts = np.any(marks, axis=0)[~alone].sum(0) if marks else np.zeros(len(fit.names), int)
+    for term, count in zip(frame.terms.items, counts.tolist(), strict=True):
+        if count and term.is_global:
+            yield Message(
+                "The local terms absorb {field}, so it has no coefficient of its own. Leave it out, or use a "
+                "larger bandwidth.",
+                field=term.name,
+            )
+        elif count:
+            yield Message(
+                "{field} is constant, or nearly a combination of other fields, in the windows of {count:,} of "
+                "{rows:,} features. Its coefficient is NULL or unreliable there. List {variable} under Global fields "
+                "(GLOBAL_FIELDS) to give it one coefficient for the whole area.",
+                field=term.name,
+                variable=term.name if term.column is None else frame.terms.variables[term.column].name,
+                count=count,
+                rows=rows,
+            )
+    for reason, flagged in fit.flags:
+        if reason is PENALIZED:
+            yield Message(
+                "At {count:,} {count:feature|features} there are no events nearby, or a field separates the outcomes. "
+                "The coefficients there are drawn toward the global model's to keep them finite; see STATUS.",
+                count=int(flagged.sum()),
+            )
+        elif reason is ISOLATED and flagged.sum() > len(lone) and fit.kind != "global":
+            yield Message(
+                "{count:,} {count:feature has|features have} too few neighbors for a fit of {count:its|their} own; "
+                "see STATUS. Use a larger bandwidth, or a number of neighbors instead of a distance band.",
+                count=int(flagged.sum()),
+            )
+    if fit.family.name == "poisson" and fit.settings.dispersion == "poisson" and fit.summary.dispersion > 1.5:
+        yield Message(
+            "The counts vary {times:.1f} times as much as Poisson allows, so the standard errors are too small. "
+            "Set the dispersion to automatic.",
+            times=fit.summary.dispersion,
+        )
+
+
+def fit_notes(fit: Fit) -> Iterator[Message]:
+    if fit.family.alpha and fit.settings.dispersion == "automatic":
+        yield Message(
+            "The counts vary more than Poisson allows, so a negative binomial model was fitted (α = {alpha:.3g}).",
+            alpha=fit.family.alpha,
+        )
+    yield from event_notes(fit.frame.sample)
+    for column, level in fit.frame.terms.references.items():
+        variable = fit.frame.terms.variables[column]
+        yield Message(
+            "The levels of {field} are compared with its reference level, “{level}”.",
+            field=variable.name,
+            level=variable.levels[level],
+        )
+
+
+def event_notes(sample: Sample) -> Iterator[Message]:
+    if sample.event is not None:
+        yield Message(
+            "The model gives the probability that {field} is “{event}”.", field=sample.dependent, event=sample.event
+        )
+
+
+def table_binds(frame: Frame, bandwidth: float) -> bool:
+    table = frame.windows.neighborhood
+    return isinstance(table, DistanceTable) and not table.complete and bandwidth >= table.widest(frame.windows.adaptive)
+
+
+def table_warnings(frame: Frame, bandwidth: float) -> Iterator[Message]:
+    if table_binds(frame, bandwidth):
+        yield Message(
+            "A bandwidth of {bandwidth:g} is as far as the distance table reaches, or farther, so the table limits "
+            "the windows. Build it with more neighbors or a larger limit.",
+            bandwidth=bandwidth,
+        )
+
+
+def limit_warnings(bandwidth: float, searched: Range) -> Iterator[Message]:
+    if bandwidth >= searched.high:
+        yield Message(
+            "The best bandwidth, {bandwidth:g}, is the upper limit of the search: relationships vary only "
+            "broadly, or the maximum is too low.",
+            bandwidth=bandwidth,
+        )
+    elif bandwidth <= searched.low:
+        yield Message(
+            "The best bandwidth, {bandwidth:g}, is the lower limit of the search: relationships vary at a finer "
+            "scale than it allows, or an important variable is missing.",
+            bandwidth=bandwidth,
+        )
+
+
+def _global_is_enough(fit: Fit) -> Message:
+    if fit.range is None:
+        return Message(
+            "At this bandwidth the local model is no better than the global one (AICc {local:.1f} against "
+            "{overall:.1f}). Let the bandwidth be searched, or report the global model.",
+            local=fit.aicc,
+            overall=fit.global_summary.aicc,
+        )
+    return Message(
+        "The local model is no clear gain on the global one (AICc {local:.1f} against {overall:.1f}), so a "
+        "global model is the honest report.",
+        local=fit.aicc,
+        overall=fit.global_summary.aicc,
+    )

@@ -1,0 +1,113 @@
+"""What each window looks like: its size, its fit and its collinearity."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..data.frame import Frame
+from ..families.base import Family
+from ..solvers.local import Products
+from ..spatial.tiles import Tile, gather, spans
+from ..spatial.windows import columns_of
+from ..support.arrays import Floats, Indices
+from ..support.linalg import Factor
+from ..support.messages import Flags, Message, raised
+from ..support.task import Task
+from .fit import Fit
+
+HIGH_CONDITION = 30
+
+
+@dataclass(frozen=True)
+class WindowDiagnostics:
+    """In the caller's row order. A multiscale model is described at its narrowest bandwidth."""
+
+    neighbors: Indices
+    explained: Floats
+    """Local R², or the local share of deviance explained."""
+    condition: Floats
+    vif: Floats
+    """(rows, local terms after the intercept)."""
+    flags: Flags
+    warnings: tuple[Message, ...]
+
+
+class LocalFit:
+    """The share of each window's variation that the rows' own fitted values explain."""
+
+    def __init__(self, frame: Frame, family: Family, mean: Floats) -> None:
+        self.family, self.y, self.exposure = family, frame.sample.y, np.exp(frame.offset)
+        y = self.y - self.y.mean() * family.linear
+        self.floor = 1e-11 * y.var() if family.linear else 1e-9
+        self.columns = columns_of(np.stack([family.deviance(self.y, mean), self.exposure, y, y * y]))
+
+    def __call__(self, batch: list[Tile]) -> Floats:
+        deviance, exposure, total, squares = gather(batch, self.columns)[:, 0]
+        level = total / exposure
+        if self.family.linear:
+            null = squares - total * level
+        else:
+            level = level.clip(1e-15, 1 - 1e-15 if self.family.name == "binomial" else None)
+            null = np.concatenate(
+                [self._null(tile, level[span]) for tile, span in zip(batch, spans(batch), strict=True)]
+            )
+        varies = null > self.floor * (exposure if self.family.linear else 1.0)
+        return np.where(varies, 1 - deviance / np.where(varies, null, 1.0), np.nan)
+
+    def _null(self, tile: Tile, level: Floats) -> Floats:
+        rows = tile.near()
+        return self.family.null_deviance(self.y[rows], self.exposure[rows], level, tile.weights())
+
+
+def unvarying_flag(frame: Frame, explained: Floats) -> tuple[Message, np.ndarray]:
+    return Message("{field} does not vary here", field=frame.sample.dependent), np.isnan(explained)
+
+
+def describe_windows(fit: Fit, task: Task) -> WindowDiagnostics:
+    frame, local = fit.frame, fit.frame.terms.local
+    pairs, local_fit = Products(frame.design[local]), LocalFit(frame, fit.family, fit.fitted[frame.order])
+    uncenter = np.linalg.inv(frame.terms.to_original[np.ix_(local, local)])
+
+    def work(batch: list[Tile]) -> dict[str, np.ndarray]:
+        gram = pairs.gram(gather(batch, pairs)[:, 0])
+        factor = Factor.of(gram)
+        singular = factor.dropped.any(0)
+        raw = uncenter.T @ np.ascontiguousarray(gram.transpose(2, 0, 1)) @ uncenter
+        raw[singular] = np.eye(len(local))
+        lengths = np.sqrt(np.einsum("kii->ki", raw))
+        eigenvalues = np.linalg.eigvalsh(raw / lengths[:, None] / lengths[..., None])
+        centered = np.einsum("iik->ik", gram) - gram[0] ** 2 / gram[0, 0]
+        vif = centered * np.einsum("iik->ik", factor.inverse())
+        return {
+            "neighbors": np.concatenate([tile.neighbors() for tile in batch]),
+            "explained": local_fit(batch),
+            "condition": np.where(singular, np.nan, np.sqrt(eigenvalues[:, -1] / eigenvalues[:, 0].clip(1e-16))),
+            "vif": np.where(factor.dropped, np.nan, vif)[1:].T,
+        }
+
+    found = frame.windows.collect(fit.bandwidth, work, task, fold=fit.family.linear, numbers=4 * len(local) ** 2)
+    neighbors, explained, condition, vif = (frame.restore(values) for values in found.values())
+    unknown = np.isnan(fit.coefficients[:, local])
+    vif[unknown[:, 1:]] = np.nan
+    singular = (Message("collinear window"), np.isnan(condition) & ~unknown.any(1))
+    flags = raised([unvarying_flag(frame, explained), singular])
+    return WindowDiagnostics(neighbors, explained, condition, vif, flags, tuple(_warnings(fit, neighbors, condition)))
+
+
+def _warnings(fit: Fit, neighbors: Indices, condition: Floats) -> Iterator[Message]:
+    windows, terms = fit.frame.windows, len(fit.frame.terms.local) if fit.kind == "gwr" else 1
+    rows = np.minimum(neighbors * windows.kernel.width, windows.limit or np.inf)
+    if thin := int((rows < 2 * terms).sum()):
+        yield Message(
+            "At {count:,} {count:feature|features} the window holds fewer than two rows per term, so the coefficients "
+            "are unstable. Use a larger bandwidth, or a number of neighbors instead of a distance band.",
+            count=thin,
+        )
+    if collinear := int((condition > HIGH_CONDITION).sum()):
+        yield Message(
+            "The local condition number is above {limit} at {count:,} {count:feature|features}. Fields that are alike "
+            "there, or far from zero for their spread, make single coefficients hard to tell apart.",
+            limit=HIGH_CONDITION,
+            count=collinear,
+        )

@@ -1,0 +1,97 @@
+"""Settling what all windows share: the global terms' coefficients, and a count's α."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from ..families.base import Dispersion, NegativeBinomial
+from ..spatial.tiles import Tile, places_of, spans
+from ..support.arrays import Floats, Indices
+from ..support.linalg import Factor, dot, product
+from ..support.task import Task
+from .local import Problem
+
+MAX_ROUNDS = 30
+TOLERANCE = 1e-5
+ABSORBED = 1e-10
+"""A global term is lost if the local terms leave less than this share of its variance."""
+
+
+@dataclass(frozen=True)
+class Dependence:
+    """How the global coefficients depend on y."""
+
+    sensitivity: Floats
+    """Their derivative in each row's score: (global terms, rows)."""
+    weight: Floats
+    """The variance of each row's score."""
+    covariance: Floats
+    lost: Floats
+    """Its columns span the directions that the data cannot identify."""
+
+
+@dataclass(frozen=True)
+class Shared:
+    """A problem whose shared values are final."""
+
+    problem: Problem
+    start: Floats | None = None
+    """Each row's local coefficients, for windows to start from."""
+    dependence: Dependence | None = None
+
+
+def settle(problem: Problem, bandwidth: float, task: Task) -> Shared:
+    """With S the local smoother, regress what S leaves of y on what it leaves of the global terms."""
+    shared, n, fixed = Shared(problem), len(problem.y), len(problem.fixed)
+    if not fixed and not problem.family.alpha:
+        return shared
+    for count in range(MAX_ROUNDS):
+        family = problem.family
+        beta, left, spread = np.empty((len(problem.x), n)), np.empty((fixed, n)), np.zeros((n, fixed))
+        work = partial(_smooth, problem, shared.start)
+        for places, (betas, lefts, parts) in problem.windows.sweep(
+            [bandwidth], work, task.round(count), numbers=problem.numbers
+        ):
+            beta[:, places], left[:, places] = betas, lefts
+            for rows, values in parts:
+                spread[rows] += values
+        mean = family.mean(dot(beta, problem.x) + problem.offset)
+        shared, moved = Shared(problem, beta), 0.0
+        if fixed:
+            weight = family.weight(mean)
+            gram = product(left * weight, left.T) + np.eye(fixed) * problem.ridge
+            factor = Factor.of(gram, ABSORBED * weight.sum())
+            inverse = factor.inverse()
+            change = inverse @ ((left * family.slope(problem.y, mean)).sum(1) - problem.ridge * problem.gamma)
+            sensitivity = product(left.T - spread, inverse).T
+            covariance = product(sensitivity * weight, sensitivity.T) + inverse * problem.ridge @ inverse
+            moved = 0.0 if family.linear else float(np.abs(change).max())
+            problem = problem.moved(change / max(moved, 1.0))
+            lost = (np.eye(fixed) - inverse @ gram) * factor.dropped
+            shared = Shared(problem, beta, Dependence(sensitivity, weight, covariance, lost))
+        if family.alpha:
+            # α hardly moves the means, so its next change would be about a hundredth of this one.
+            alpha = Dispersion.of(problem.y, mean).alpha
+            moved = max(moved, abs(alpha - family.alpha) / max(alpha, 1e-3) / 100)
+            problem = replace(problem, family=NegativeBinomial(alpha))
+        if moved < TOLERANCE:
+            break
+    return replace(shared, problem=problem)
+
+
+def _smooth(
+    problem: Problem, start: Floats | None, batch: list[Tile]
+) -> tuple[Floats, Floats, list[tuple[Indices, Floats]]]:
+    """Local coefficients; X̃, what S leaves of the global terms; and each tile's share of S'AX̃."""
+    solution, places = problem.solve(batch, start=start), places_of(batch)
+    beta, x, left, parts = solution.beta[:, 0], problem.x[:, places], problem.fixed[:, places], []
+    if len(left):
+        directions = solution.factor.solve(x[:, None])[:, 0]
+        weight = problem.family.weight(problem.family.mean(dot(beta, x) + problem.offset[places]))
+        for tile, span in zip(batch, spans(batch), strict=True):
+            rows = tile.near()
+            smoother = tile.weights() * product(directions[:, span].T, problem.x.take(rows, 1))
+            left[:, span] -= product(solution.working(tile, span, 0, smoother), problem.fixed.take(rows, 1).T).T
+            parts.append((rows, product(smoother.T, (left[:, span] * weight[span]).T)))
+    return beta, left, parts

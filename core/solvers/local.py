@@ -1,0 +1,228 @@
+"""Local regressions in a batch of tiles, at one bandwidth or several."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..families.base import Family
+from ..spatial.interiors import Columns
+from ..spatial.tiles import Tile, gather, places_of, spans
+from ..spatial.windows import Windows
+from ..support.arrays import Floats, Indices, Mask
+from ..support.linalg import Factor, dot, product
+from .baseline import Baseline
+from .newton import PRIOR, maximize, with_prior
+
+
+class Products:
+    """Columns that are products of rows of data, made for each tile and never stored whole."""
+
+    def __init__(self, x: Floats, others: Floats | None = None, *, pairs: bool = True) -> None:
+        """The unique products x_i·x_j if `pairs`, then every x_i·others_k."""
+        self.data = np.ascontiguousarray(x if others is None else np.vstack([x, others]))
+        self.terms = terms = len(x)
+        left, right = np.triu_indices(terms if pairs else 0)
+        self.pair_count = len(left)
+        self.square = np.empty((terms, terms), int)
+        self.square[left, right] = self.square[right, left] = np.arange(len(left))
+        self.left = np.concatenate([left, np.repeat(np.arange(terms), len(self.data) - terms)])
+        self.right = np.concatenate([right, np.tile(np.arange(terms, len(self.data)), terms)])
+
+    def __len__(self) -> int:
+        return len(self.left)
+
+    def __call__(self, rows: Indices) -> Floats:
+        values = self.data.take(rows, 1)
+        products = values.take(self.left, 0)
+        products *= values.take(self.right, 0)
+        return products
+
+    def gram(self, sums: Floats) -> Floats:
+        return sums[self.square]
+
+    def cross(self, sums: Floats) -> Floats:
+        """(terms, others, ...)."""
+        return sums[self.pair_count :].reshape(self.terms, -1, *sums.shape[1:])
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What the windows solve: y on the local terms x, with all else in the offset."""
+
+    windows: Windows
+    family: Family
+    x: Floats
+    fixed: Floats
+    """The global terms."""
+    y: Floats
+    exposure_offset: Floats
+    start: Floats
+    """The global model's coefficients of x: where windows start, and stay if they cannot tell."""
+    gamma: Floats
+    """Coefficients of the global terms."""
+    ridge: Floats | float = 0.0
+    """The precision of a prior around zero on each global term."""
+
+    @classmethod
+    def of(cls, baseline: Baseline) -> "Problem":
+        frame, beta = baseline.frame, baseline.beta
+        local, fixed = frame.terms.local, frame.terms.fixed
+        return cls(
+            windows=frame.windows,
+            family=baseline.family,
+            x=frame.design[local] if len(fixed) else frame.design,
+            fixed=frame.design[fixed],
+            y=frame.sample.y,
+            exposure_offset=frame.offset,
+            start=beta[local],
+            gamma=beta[fixed],
+            ridge=PRIOR * baseline.starved[fixed],
+        )
+
+    @cached_property
+    def offset(self) -> Floats:
+        return self.exposure_offset + dot(self.gamma, self.fixed)
+
+    @cached_property
+    def pairs(self) -> Products:
+        return Products(self.x)
+
+    @cached_property
+    def moments(self) -> Products:
+        return Products(self.x, (self.y - self.offset - dot(self.start, self.x))[None])
+
+    @cached_property
+    def with_fixed(self) -> Products:
+        return Products(self.x, self.fixed, pairs=False)
+
+    @cached_property
+    def predictors(self) -> Floats:
+        """x with the offset as one more term, whose coefficient is 1."""
+        return np.vstack([self.x, self.offset])
+
+    @property
+    def numbers(self) -> int:
+        """About how many values a window's solution holds."""
+        return len(self.x) * (len(self.x) + len(self.fixed) + 1)
+
+    def solve(self, batch: list[Tile], *, rough: bool = False, start: Floats | None = None) -> "Solution":
+        """`rough` is precise enough to rank bandwidths. `start` has a column for every place."""
+        if self.family.linear:
+            sums = gather(batch, self.moments)
+            gram = self.moments.gram(sums)
+            factor = Factor.of(gram)
+            beta = self.start[:, None, None] + factor.solve(self.moments.cross(sums)[:, 0])
+            return Solution(self, batch, beta, np.zeros(beta.shape[1:], bool), beta, gram, factor)
+        return _Iterations(self, batch, rough).solve(None if start is None else start[:, places_of(batch)])
+
+    def moved(self, change: Floats) -> "Problem":
+        return replace(self, gamma=self.gamma + change)
+
+
+@dataclass(frozen=True)
+class Solution:
+    """The last two axes of the arrays are bandwidths and places."""
+
+    problem: Problem
+    batch: list[Tile]
+    beta: Floats
+    penalized: Mask
+    gram_beta: Floats
+    """The coefficients whose working weights A are in `gram`: `beta`, or in a rough fit a step short."""
+    gram: Floats
+    """X'WAX, with the prior where there is one."""
+    factor: Factor
+    precision: type = np.float64
+
+    def working(self, tile: Tile, span: slice, band: int, weights: Floats) -> Floats:
+        """`weights` times each window's own working weights A."""
+        if self.problem.family.linear:
+            return weights
+        eta = _predict(self.gram_beta[:, band, span], self.problem.predictors.take(tile.near(band), 1))
+        return self.problem.family.working(eta, weights, self.precision)
+
+    def sums(self, columns: Columns, power: int = 1) -> Floats:
+        """Σ w^power · A · column over each window: (columns, bandwidths, places)."""
+        if self.problem.family.linear:
+            return gather(self.batch, columns, power)
+        parts = []
+        for tile, span in zip(self.batch, spans(self.batch), strict=True):
+            values = columns(tile.near(-1)).T
+            parts.append(
+                [
+                    product(self.working(tile, span, band, tile.weights(band) ** power), values[:length])
+                    for band, length in enumerate(tile.lengths)
+                ]
+            )
+        return np.concatenate(parts, axis=1).transpose(2, 0, 1)
+
+    def smoothed_fixed(self) -> Floats:
+        """Coefficients of each global term regressed on the local ones: (local, global, ...)."""
+        columns = self.problem.with_fixed
+        return self.factor.solve(columns.cross(self.sums(columns)))
+
+
+def _predict(beta: Floats, predictors: Floats) -> Floats:
+    """The linear predictor of every row under every window's coefficients: (places, rows)."""
+    return product(np.vstack([beta, np.ones(beta.shape[1])]).T, predictors)
+
+
+class _Iterations:
+    """Reweighted least squares in every window, from the widest bandwidth to the narrowest."""
+
+    def __init__(self, problem: Problem, batch: list[Tile], rough: bool) -> None:
+        self.problem, self.batch, self.spans, self.rough = problem, batch, spans(batch), rough
+        # Newton's error is about the square of its last step. Single precision is for exp alone.
+        self.tolerance = 0.05 if rough else 1e-5
+        self.precision: type = np.float32 if rough else np.float64
+        near = [tile.near(-1) for tile in batch]
+        self.data = [(problem.predictors.take(rows, 1), problem.y[rows], problem.pairs(rows).T) for rows in near]
+        self.weights: list[Floats] = []
+
+    def solve(self, start: Floats | None) -> Solution:
+        problem, count = self.problem, self.spans[-1].stop
+        beta = np.repeat(problem.start[:, None], count, axis=1) if start is None else start
+        penalized, found = np.zeros(count, bool), []
+        for band in reversed(range(len(self.batch[0].lengths))):
+            self.weights = [tile.weights(band) for tile in self.batch]
+            # A window that is separated stays so when it shrinks, so its flag carries over.
+            beta, penalized, gram_beta, gram, floor = maximize(
+                self._derivatives,
+                self._gram(self.weights),
+                start=beta,
+                penalized=penalized,
+                prior_mean=problem.start,
+                alpha=problem.family.alpha,
+                tolerance=self.tolerance,
+            )
+            # The last Hessian is good enough to rank by, but a negative binomial's is not its X'WAX.
+            if not self.rough or problem.family.alpha:
+                gram_beta, gram = beta, with_prior(self._gram(self._working(beta)), penalized)
+            found.append((beta, penalized, gram_beta, gram, floor))
+        beta, penalized, gram_beta, gram, floor = (np.stack(parts[::-1], -2) for parts in zip(*found, strict=True))
+        return Solution(problem, self.batch, beta, penalized, gram_beta, gram, Factor.of(gram, floor), self.precision)
+
+    def _working(self, beta: Floats) -> list[Floats]:
+        return [
+            self.problem.family.working(_predict(beta[:, span], predictors[:, : w.shape[1]]), w, self.precision)
+            for span, w, (predictors, _, _) in zip(self.spans, self.weights, self.data, strict=True)
+        ]
+
+    def _gram(self, weights: list[Floats]) -> Floats:
+        sums = [product(w, pairs[: w.shape[1]]) for w, (_, _, pairs) in zip(weights, self.data, strict=True)]
+        return self.problem.pairs.gram(np.concatenate(sums).T)
+
+    def _derivatives(self, beta: Floats, active: Indices) -> tuple[Floats, Floats]:
+        gradients, hessians = [], []
+        bounds = active.searchsorted([0, *(span.stop for span in self.spans)]).tolist()
+        extended = np.vstack([beta, np.ones(len(active))]).T.copy()
+        for i, (w, (predictors, y, pairs)) in enumerate(zip(self.weights, self.data, strict=True)):
+            first, last, length = bounds[i], bounds[i + 1], w.shape[1]
+            if first < last:
+                weights = w if last - first == len(w) else w[active[first:last] - self.spans[i].start]
+                eta = product(extended[first:last], predictors[:, :length])
+                slope, curvature = self.problem.family.newton(y[:length], eta, weights, self.precision)
+                gradients.append(product(slope, predictors[:-1, :length].T))
+                hessians.append(product(curvature, pairs[:length]))
+        return np.concatenate(gradients).T, self.problem.pairs.gram(np.concatenate(hessians).T)

@@ -1,0 +1,78 @@
+"""Figures for a whole model."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..families.base import Family
+from ..support.arrays import Floats
+
+FULL_LEVERAGE = 1 - 1e-9
+"""A row with this influence is fitted by itself alone."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    rows: int
+    trace: float
+    """Effective number of parameters."""
+    dof: float
+    """Effective residual degrees of freedom."""
+    rss: float
+    deviance: float
+    null_deviance: float
+    aic: float
+    aicc: float
+    bic: float
+    cv: float
+    dispersion: float
+    """Pearson's chi-squared over `dof`."""
+
+    @property
+    def sigma2(self) -> float:
+        return self.rss / self.dof
+
+    @property
+    def sigma2_mle(self) -> float:
+        return self.rss / self.rows
+
+    @property
+    def explained(self) -> float:
+        """R², or the share of deviance explained."""
+        return 1 - self.deviance / self.null_deviance
+
+    @property
+    def adjusted(self) -> float:
+        return 1 - (1 - self.explained) * (self.rows - 1) / self.dof
+
+
+def held_out(deviance: Floats, influence: Floats, fallback: Floats | float) -> Floats:
+    """Each row's term of the cross-validation score."""
+    return np.where(influence < FULL_LEVERAGE, deviance / np.maximum(1 - influence, 1e-12) ** 2, fallback)
+
+
+def summarize(
+    family: Family,
+    y: Floats,
+    mean: Floats,
+    influence: Floats,
+    *,
+    null_deviance: float,
+    fallback: Floats | float,
+    dof: float | None = None,
+) -> Summary:
+    n, trace, deviance = len(y), float(influence.sum()), family.deviance(y, mean)
+    dof = n - trace if dof is None else dof
+    dof = dof if dof > 1e-6 else math.nan
+    return Summary(
+        rows=n,
+        trace=trace,
+        dof=dof,
+        rss=float(((y - mean) ** 2).sum()),
+        deviance=float(deviance.sum()),
+        null_deviance=null_deviance,
+        cv=float(held_out(deviance, influence, fallback).mean()),
+        dispersion=float((family.slope(y, mean) ** 2 / family.weight(mean)).sum()) / dof,
+        **family.criteria(family.misfit(y, mean), trace, n),
+    )

@@ -1,0 +1,1 @@
+"""Which rows are near a place, and with what weight."""

@@ -1,0 +1,58 @@
+"""Kernels: weight as a function of u², where u is distance over radius."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..support.arrays import Floats
+
+TIE = 1 + 1e-9
+"""Squared distances within this ratio are equal, so that rounding never splits a tie."""
+
+TAIL = 1e-12
+"""Unbounded kernels may drop weights below this."""
+
+
+@dataclass(frozen=True)
+class Kernel:
+    weigh: Callable[[Floats], Floats]
+    """u² -> weight. It may overwrite its argument."""
+    inverse: Callable[[float], float] | None = None
+    """-log(weight) -> u, for kernels that never reach zero."""
+    width: float = 1.0
+    """Effective sample size on even data, against a bisquare of the same radius."""
+    degree: int | None = None
+    """Set if the weight inside the radius is (1 - u²) to this power."""
+
+    def reach(self, tail: float = TAIL) -> float:
+        """The u past which every weight is below `tail`."""
+        return self.inverse(-math.log(tail)) if self.inverse else 1.0
+
+
+def _bisquare(u2: Floats) -> Floats:
+    np.minimum(u2, 1.0, out=u2)
+    u2 -= 1.0
+    return np.square(u2, out=u2)
+
+
+def _tricube(u2: Floats) -> Floats:
+    np.minimum(u2, 1.0, out=u2)
+    base = 1.0 - u2 * np.sqrt(u2)
+    return base * base * base
+
+
+def _decay(exponent: Floats) -> Floats:
+    # The floor keeps weights and their squares clear of subnormal numbers, which are very slow.
+    return np.exp(np.maximum(exponent, -200.0, out=exponent), out=exponent)
+
+
+KERNELS = {
+    "bisquare": Kernel(_bisquare, degree=2),
+    "gaussian": Kernel(lambda u2: _decay(-0.5 * u2), lambda t: math.sqrt(2 * t), width=7.2),
+    "gaussian-arcgis": Kernel(lambda u2: _decay(-u2), math.sqrt, width=3.6),
+    "exponential": Kernel(lambda u2: _decay(-np.sqrt(u2)), float, width=14.4),
+    "tricube": Kernel(_tricube),
+    "boxcar": Kernel(lambda u2: (u2 <= TIE).astype(float), degree=0),
+}

@@ -1,0 +1,161 @@
+"""Tiles: a few nearby places, their distances to all the rows they need, and weighted sums."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..support.arrays import Floats, Indices, Mask
+from ..support.linalg import product
+from .interiors import Columns, Fold
+from .kernels import TAIL, TIE, Kernel
+
+CHUNK = 2048
+"""Rows weighted at a time, so that the weights stay in the processor's cache."""
+STACKED_PAIRS = 200_000
+
+# Freeing one large block teaches glibc's allocator to keep smaller ones for reuse. Otherwise it
+# returns every tile's arrays to the system, and a fifth of the time goes to page faults.
+np.empty(30_000_000, np.uint8)
+
+
+@dataclass(frozen=True)
+class Reach:
+    """The windows that one pass needs at each place."""
+
+    kernel: Kernel
+    adaptive: bool
+    bandwidths: Floats
+    """Ascending."""
+    limit: int | None = None
+    tail: float = TAIL
+    fold: bool = False
+    """Whether tiles may hold rows in a fold. If so, only `Tile.sums` sees all the rows."""
+
+
+@dataclass(frozen=True)
+class Tile:
+    reach: Reach
+    places: Indices
+    rows: Indices
+    distances2: Floats
+    """Squared distances, (places, rows)."""
+    radii2: Floats
+    """Squared radii, (bandwidths, places)."""
+    lengths: list[int]
+    """How many of the first rows each bandwidth needs."""
+    cutoffs2: Floats | None = None
+    """Squared distance to the last row that the neighbor limit keeps."""
+    fold: Fold | None = None
+    points: Floats | None = None
+    """The places' coordinates, which the fold needs."""
+
+    def near(self, band: int = 0) -> Indices:
+        """The rows that `weights` covers."""
+        return self.rows[: self.lengths[band]]
+
+    def weights(self, band: int = 0) -> Floats:
+        """Kernel weights, (places, rows), at the bandwidth with this index."""
+        return self._weigh(slice(band, band + 1), slice(self.lengths[band]))[0]
+
+    def inside(self, widen: float = 1.0) -> Mask:
+        """Which rows lie within each place's radius, its square multiplied by `widen`."""
+        bound = self.radii2[0] * widen
+        if self.cutoffs2 is not None:
+            bound = np.minimum(bound, self.cutoffs2)
+        return self.distances2[:, : self.lengths[0]] <= bound[:, None] * TIE
+
+    def neighbors(self) -> Indices:
+        return self.inside().sum(1) + len(self.fold or ())
+
+    def outside(self, columns: Columns, values: Floats) -> Mask:
+        """Where `values`, (places, columns), lie beyond those of all rows in the place's window."""
+        inside, known = self.inside(self.reach.kernel.width), columns(self.near())
+        # Turned upside down, a value below the range is one above it.
+        known, values = np.vstack([known, -known]), np.hstack([values, -values])
+        above = np.ones(values.shape, bool)
+        if known.size:
+            # Nearly every window has a row near the tile's top, which settles the values below that.
+            top = np.sort(known, axis=1)[:, -1 - known.shape[1] // 40]
+            reached = product(inside.astype(np.float32), (known.T >= top).astype(np.float32)) > 0
+            above = (values > top) | ~reached
+        if self.fold:
+            low, high = self.fold.extremes(columns).T
+            above &= values > np.append(high, -low)
+        place, column = np.nonzero(above)
+        above[place, column] = ~((known[column] >= values[place, column, None]) & inside[place]).any(1)
+        return np.logical_or(*np.hsplit(above, 2))
+
+    def sums(self, columns: Columns, power: int = 1) -> Floats:
+        """Σ weight^power · column over each window: (bandwidths, places, columns)."""
+        sums = np.zeros(0)
+        for start in range(0, max(self.lengths[-1], 1), CHUNK):
+            values = columns(self.near(-1)[start : start + CHUNK]).T
+            if not start:
+                sums = np.zeros((*self.radii2.shape, values.shape[1]))
+            for bands in self._alike():
+                if (length := min(self.lengths[bands.stop - 1] - start, CHUNK)) > 0:
+                    weights = self._weigh(bands, slice(start, start + length)).reshape(-1, length)
+                    if power == 2:
+                        weights *= weights
+                    sums[bands] += product(weights, values[:length]).reshape(sums[bands].shape)
+        if self.fold and self.points is not None:
+            degree = (self.reach.kernel.degree or 0) * power
+            sums += [self.fold.sums(columns, degree, self.points, radii2) for radii2 in self.radii2]
+        return sums
+
+    def _weigh(self, bands: slice, rows: slice) -> Floats:
+        distances2 = self.distances2[:, rows]
+        weights = self.reach.kernel.weigh(distances2 * (1 / self.radii2[bands, :, None]))
+        if self.cutoffs2 is not None:
+            weights *= distances2 <= self.cutoffs2[:, None] * TIE
+        return weights
+
+    def _alike(self) -> Iterator[slice]:
+        """Runs of bandwidths to weigh in one go: threads only overlap in long NumPy calls."""
+        first, lengths = 0, self.lengths
+        for band, length in enumerate(lengths):
+            if band > first and (band + 1 - first) * min(length, CHUNK) * len(self.places) > STACKED_PAIRS:
+                yield slice(first, band)
+                first = band
+        yield slice(first, len(lengths))
+
+
+def ranked(distances2: Floats, ranks: Indices) -> Floats:
+    """Each place's values at these ascending, zero-based ranks: (ranks, places)."""
+    first, last = ranks[0], ranks[-1]
+    nearest = np.partition(distances2, last, axis=1)[:, : last + 1]
+    if last - first > 1:
+        if first > last // 3:
+            nearest.partition(first, axis=1)
+        else:
+            first = 0
+        nearest[:, first:].sort(axis=1)
+    elif first < last:
+        nearest[:, first] = nearest[:, :last].max(axis=1)
+    return nearest.T[ranks]
+
+
+def grown(radii2: Floats, distances2: Floats) -> Floats:
+    """Radii that leave some row a weight: on a stack of rows they grow to the next site."""
+    nearest = distances2.min(axis=1) * TIE
+    if (radii2[0] > nearest).all():
+        return radii2
+    beyond = np.where(distances2 > nearest[:, None], distances2, np.inf).min(axis=1)
+    return np.where(radii2 > nearest, radii2, np.where(np.isfinite(beyond), beyond, 4 * nearest + 1e-200))
+
+
+def gather(batch: list[Tile], columns: Columns, power: int = 1) -> Floats:
+    """The sums of a batch of tiles as (columns, bandwidths, places), the layout of the solver."""
+    sums = np.concatenate([tile.sums(columns, power) for tile in batch], axis=1)
+    return np.ascontiguousarray(sums.transpose(2, 0, 1))
+
+
+def places_of(batch: list[Tile]) -> Indices:
+    return np.concatenate([tile.places for tile in batch])
+
+
+def spans(batch: list[Tile]) -> list[slice]:
+    """Where each tile's places stand among the batch's."""
+    ends = np.cumsum([len(tile.places) for tile in batch]).tolist()
+    return [slice(end - len(tile.places), end) for tile, end in zip(batch, ends, strict=True)]

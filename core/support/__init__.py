@@ -1,0 +1,1 @@
+"""Arrays, messages, tasks and linear algebra: what knows nothing of GWR."""

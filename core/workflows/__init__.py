@@ -1,0 +1,1 @@
+"""Whole jobs, shared by the tools and by Python."""

@@ -1,0 +1,92 @@
+"""Saved models: NumPy's zip of plain arrays, with a JSON header. See docs/model-file.md."""
+
+import json
+import zipfile
+import zlib
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..data.sample import Sample, Variable
+from ..data.settings import Settings
+from ..models.learning.learners import Learning
+from ..support.files import whole_file
+from ..support.messages import GwrError, Message
+from .recipe import LINEAR_KINDS, Recipe
+
+FORMAT, VERSION = "gwr-toolbox-model", 1
+ARRAYS = ("coords", "X", "y", "exposure", "times", "ids")
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    recipe: Recipe
+    """As it was asked for, so that validation can search again."""
+    settled: Settings
+    """With every search's answer filled in."""
+    context: dict[str, Any]
+    """The caller's own JSON: how the rows were read, and the audit record."""
+
+    @property
+    def final(self) -> Recipe:
+        return replace(self.recipe, settings=self.settled)
+
+
+def save_model(path: str | Path, model: SavedModel) -> None:
+    recipe, sample = model.recipe, model.recipe.sample
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "kind": recipe.kind,
+        "dependent": sample.dependent,
+        "event": sample.event,
+        "variables": [asdict(variable) for variable in sample.variables],
+        "settings": asdict(recipe.settings),
+        "settled": asdict(model.settled),
+        "learning": recipe.learning and asdict(recipe.learning),
+        "context": model.context,
+    }
+    arrays = {name: values for name in ARRAYS if (values := getattr(sample, name)) is not None}
+    with whole_file(Path(path)) as partial, partial.open("wb") as file:
+        np.savez_compressed(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+
+
+def load_model(path: str | Path) -> SavedModel:
+    try:
+        with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+            header = json.loads(archive["header"].tobytes())
+            if header["format"] != FORMAT:
+                raise ValueError(header["format"])
+            if header["version"] > VERSION:
+                raise GwrError(
+                    Message(
+                        "{path} was saved by a newer GWR Toolbox (format {version}). Update the plugin to open it.",
+                        path=path,
+                        version=header["version"],
+                    )
+                )
+            return _model(header, {name: archive[name] for name in ARRAYS if name in archive})
+    except GwrError:
+        raise
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise GwrError(Message("{path} cannot be read: {reason}.", path=path, reason=error.strerror)) from None
+    except (ValueError, KeyError, TypeError, EOFError, OSError, RuntimeError, zipfile.BadZipFile, zlib.error):
+        raise GwrError(damaged(path)) from None
+
+
+def damaged(path: str | Path) -> Message:
+    return Message("{path} is damaged, or is not a GWR Toolbox model. Fit the model again and save it.", path=path)
+
+
+def _model(header: dict[str, Any], arrays: dict[str, Any]) -> SavedModel:
+    variables = tuple(Variable(**{**each, "levels": tuple(each["levels"])}) for each in header["variables"])
+    sample = Sample(variables=variables, dependent=header["dependent"], event=header.get("event"), **arrays)
+    asked, settled = (
+        Settings(**{**header[key], "bandwidths": tuple(header[key]["bandwidths"])}) for key in ("settings", "settled")
+    )
+    learning = header["learning"] and Learning(**header["learning"])
+    if not learning and header["kind"] not in LINEAR_KINDS:
+        raise KeyError(header["kind"])
+    return SavedModel(Recipe(header["kind"], sample, asked, learning), settled, header["context"])

@@ -1,0 +1,132 @@
+"""Cross-validation of a recipe, beside the global model on the same folds."""
+
+from dataclasses import dataclass, replace
+from itertools import compress
+
+import numpy as np
+
+from ..data.checks import sites
+from ..data.frame import own_order
+from ..data.sample import Sample
+from ..models.learning.fit import Learned
+from ..results.accuracy import accuracy
+from ..spatial.neighborhoods import halving_bounds, spatial_order
+from ..support.arrays import Floats, Indices, Mask
+from ..support.messages import Flags, GwrError, Message
+from ..support.task import Task
+from .recipe import Recipe, predict_rows
+
+FOLDS_BY = ("blocks", "sites", "rows")
+BLOCKS_PER_FOLD = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Validation:
+    folds: Indices
+    predicted: Floats
+    global_predicted: Floats
+    scores: dict[str, float]
+    global_scores: dict[str, float]
+    bandwidths: list[float]
+    """Each fold's; for a multiscale model, its narrowest."""
+    flags: Flags
+    warnings: tuple[Message, ...]
+
+
+def assign_folds(sample: Sample, by: str, count: int, seed: int) -> Indices:
+    """A fold for every row. Blocks hold equal numbers of sites, and never split one."""
+    units = np.argsort(own_order(sample.coords, sample)) if by == "rows" else sites(sample.coords)
+    if by == "blocks":
+        order = spatial_order(sample.coords[np.unique(units, return_index=True)[1]])
+        bounds = halving_bounds(len(order), max(len(order) // (BLOCKS_PER_FOLD * count), 1) + 1)
+        units = (bounds.searchsorted(np.argsort(order), "right") - 1)[units]
+    if units.max() + 1 < count:
+        raise GwrError(Message("There are too few places for {count} folds. Use fewer folds.", count=count))
+    return (np.random.default_rng(seed).permutation(units.max() + 1) % count)[units]
+
+
+def validate(recipe: Recipe, task: Task, *, by: str = FOLDS_BY[0], count: int = 5, seed: int = 0) -> Validation:
+    """Whatever the recipe leaves to a search is searched again in each fold."""
+    sample = recipe.sample
+    folds = assign_folds(sample, by, count, seed)
+    predicted, overall = np.empty((2, len(sample)))
+    flags: dict[str, tuple[Message, np.ndarray]] = {}
+    bandwidths = []
+    for fold in range(count):
+        part, test = task.step(fold, count), np.flatnonzero(folds == fold)
+        # A rare feature of the data may lie wholly in one fold, and the model must then do without it.
+        varies = np.ptp(sample.X[folds != fold], axis=0) > 0
+        reduced = _with_variables(recipe, varies) if varies.any() else recipe
+        training, held = _trimmed(reduced, np.flatnonzero(folds != fold)), reduced.sample.take(test)
+        try:
+            fit = training.fit(part.part(0, 0.8))
+            if isinstance(fit, Learned):
+                queries = fit.frame.terms.design(held.X)[1:].T
+                overall[test] = fit.committee.ask_everywhere(queries, part.part(0.8, 0.9))
+            else:
+                overall[test] = predict_rows(
+                    replace(training, kind="global").fit(part.local()), held, part.local()
+                ).mean
+        except GwrError as error:
+            cause = Message(
+                "Without fold {fold} the model cannot be fitted. Use more folds, or fold by rows.", fold=fold + 1
+            )
+            raise GwrError(cause, *error.problems) from None
+        prediction = predict_rows(fit, held, part.part(0.9, 1))
+        predicted[test] = prediction.mean
+        bandwidths.append(fit.bandwidth)
+        unseen = [
+            (
+                Message("unseen level of {field}", field=sample.variables[j].name),
+                sample.X[test, j] != sample.X[folds != fold, j][0],
+            )
+            for j in np.flatnonzero(~varies)
+        ]
+        for reason, rows in [*prediction.flags, *unseen]:
+            flags.setdefault(str(reason), (reason, np.zeros(len(sample), bool)))[1][test] = rows
+    scored, warnings = ~np.isnan(predicted), []
+    if not scored.any():
+        raise GwrError(Message("No held-out feature has others within the bandwidth. Fold by sites or by rows."))
+    if not scored.all():
+        warnings.append(
+            Message(
+                "{count:,} held-out {count:feature has|features have} no others within the bandwidth, so neither model "
+                "is scored there.",
+                count=int((~scored).sum()),
+            )
+        )
+    family, y = recipe.settings.family, sample.y[scored]
+    return Validation(
+        folds=folds,
+        predicted=predicted,
+        global_predicted=overall,
+        scores=accuracy(family, y, predicted[scored]),
+        global_scores=accuracy(family, y, overall[scored]),
+        bandwidths=bandwidths,
+        flags=list(flags.values()),
+        warnings=tuple(warnings),
+    )
+
+
+def _with_variables(recipe: Recipe, kept: Mask) -> Recipe:
+    sample = recipe.sample
+    return replace(
+        recipe, sample=replace(sample, X=sample.X[:, kept], variables=tuple(compress(sample.variables, kept)))
+    )
+
+
+def _trimmed(recipe: Recipe, rows: Indices) -> Recipe:
+    """The recipe on fewer rows, which may be fewer than a given number of neighbors."""
+    settings = recipe.settings
+    if settings.adaptive:
+
+        def fewer(neighbors: float | None) -> float | None:
+            return neighbors and min(neighbors, len(rows))
+
+        settings = replace(
+            settings,
+            bandwidth=fewer(settings.bandwidth),
+            min_bandwidth=fewer(settings.min_bandwidth),
+            bandwidths=tuple(map(fewer, settings.bandwidths)),
+        )
+    return replace(recipe, sample=recipe.sample.take(rows), settings=settings)
