@@ -11,8 +11,6 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack its exce
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
-    QgsProcessingOutputDefinition,
-    QgsProcessingParameterDefinition,
 )
 from qgis.PyQt.QtGui import QIcon
 
@@ -21,10 +19,10 @@ from .about import ICONS
 from .inputs.sources import Inputs, raster_for_features
 from .needs import RUNNING, Need, unmet_needs
 from .outputs.preflight import check_destinations
+from .parameters.kinds import Parameter
+from .parameters.outputs import Declaration
 from .run import Finisher, Run, is_given
 from .text import say, tr
-
-Definition = QgsProcessingParameterDefinition | QgsProcessingOutputDefinition
 
 
 class Tool(QgsProcessingAlgorithm):
@@ -34,7 +32,7 @@ class Tool(QgsProcessingAlgorithm):
     _problem = ""
     _finishers: Iterable[Finisher] = ()
 
-    def definitions(self) -> Iterable[Definition]:
+    def definitions(self) -> Iterable[Declaration]:
         """The parameters, and the results that are not files."""
         raise NotImplementedError
 
@@ -72,11 +70,13 @@ class Tool(QgsProcessingAlgorithm):
         return type(self)()
 
     def initAlgorithm(self, configuration: Any = None) -> None:
+        self._declared: dict[str, Parameter] = {}
         for definition in self.definitions():
-            if isinstance(definition, QgsProcessingOutputDefinition):
-                self.addOutput(definition)
+            if isinstance(definition, Parameter):
+                self._declared[definition.name] = definition
+                self.addParameter(definition.definition())
             else:
-                self.addParameter(definition)
+                self.addOutput(definition)
 
     def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
         acceptable, problem = super().checkParameterValues(parameters, context)
@@ -114,7 +114,7 @@ class Tool(QgsProcessingAlgorithm):
 
     def _attempt(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> dict[str, Any] | str:
         """The results, or why there are none."""
-        run = Run(self, self._parameters, self._inputs, context, feedback)
+        run = Run(self, self._declared, self._parameters, self._inputs, context, feedback)
         del self._parameters, self._inputs  # so that the inputs' files are let go with the run
         if unready := unmet_needs(self.NEEDS) or self._problem:
             return unready

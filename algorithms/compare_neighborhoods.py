@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from .base import Definition, Tool
-from .parameters import common as parameters
+from .base import Tool
+from .parameters import data, outputs, windows
 from .parameters.kinds import results
+from .parameters.outputs import Declaration
 from .run import Run
 from .text import tr
 
@@ -27,16 +28,15 @@ class CompareNeighborhoods(Tool):
             "unless its AICc is more than 2 worse. In a model, feed its Neighborhood and Bandwidth results to GWR."
         )
 
-    def definitions(self) -> Iterable[Definition]:
+    def definitions(self) -> Iterable[Declaration]:
         return [
-            *parameters.data(),
-            parameters.kernel(),
-            *parameters.categories(),
-            *parameters.global_terms(),
-            *parameters.dispersion(),
-            *parameters.coordinates(),
-            *parameters.decimal_mark(),
-            *parameters.report(),
+            *data.DATA,
+            windows.KERNEL,
+            *data.CATEGORIES,
+            *data.GLOBAL_TERMS,
+            data.DISPERSION,
+            *data.COORDINATES,
+            *outputs.REPORTING,
             *results(
                 NEIGHBORHOOD=tr("Neighborhood"),
                 BANDWIDTH=tr("Bandwidth"),
@@ -47,7 +47,9 @@ class CompareNeighborhoods(Tool):
         ]
 
     def execute(self, run: Run) -> None:
+        from ..core.workflows.analysis.base import Inference
         from ..core.workflows.comparison import compare_neighborhoods
+        from ..core.workflows.recipe import Recipe
         from .inputs.study import read_study
         from .outputs.audit import audit_of
         from .outputs.reports.neighborhoods import comparison_report
@@ -58,8 +60,10 @@ class CompareNeighborhoods(Tool):
         fit = found.chosen.fit
         run.warn(*fit.warnings)
 
-        audit = audit_of(run, replace(study, settings=fit.settings), fit)
-        comparison_report(run, study, found, audit).save(run.stage(tr("Writing"), 0.9, 1))
+        audit = audit_of(
+            run, replace(study, settings=fit.settings), Recipe("gwr", study.sample, fit.settings), Inference(), fit
+        )
+        comparison_report(run, study, found).save(audit, run.stage(tr("Writing"), 0.9, 1))
         run.results["NEIGHBORHOOD"] = int(not fit.settings.adaptive)
         run.give(
             BANDWIDTH=fit.bandwidth,

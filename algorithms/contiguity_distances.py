@@ -5,11 +5,28 @@ from collections.abc import Iterable
 from qgis.core import Qgis
 
 from ..core.support.messages import GwrError, Message, some
-from .base import Definition, Tool
-from .parameters import common as parameters
-from .parameters.kinds import advanced, choice, real, source
+from .base import Tool
+from .parameters import outputs, windows
+from .parameters.kinds import Choice, Layer, Real
+from .parameters.outputs import Declaration
 from .run import Run
 from .text import tr
+
+INPUT = Layer(
+    "INPUT",
+    Message("Input layer"),
+    Message("Polygons that touch their neighbors."),
+    Qgis.ProcessingSourceType.VectorPolygon,
+)
+CONTIGUITY = Choice(
+    "CONTIGUITY",
+    Message("Contiguity"),
+    Message("Queen needs a shared point, and rook a shared edge."),
+    {"queen": Message("Queen"), "rook": Message("Rook")},
+)
+TOLERANCE = Real(
+    "TOLERANCE", Message("Tolerance"), Message("Polygons this close, in the layer's units, touch."), 0, advanced=True
+)
 
 
 class ContiguityDistances(Tool):
@@ -29,25 +46,8 @@ class ContiguityDistances(Tool):
             "Islands, which no steps reach, are reported."
         )
 
-    def definitions(self) -> Iterable[Definition]:
-        return [
-            source(
-                "INPUT",
-                tr("Input layer"),
-                tr("Polygons that touch their neighbors."),
-                Qgis.ProcessingSourceType.VectorPolygon,
-            ),
-            parameters.id_field(optional=False),
-            choice(
-                "CONTIGUITY",
-                tr("Contiguity"),
-                tr("Queen needs a shared point, and rook a shared edge."),
-                [tr("Queen"), tr("Rook")],
-            ),
-            *parameters.table_reach(),
-            *advanced(real("TOLERANCE", tr("Tolerance"), tr("Polygons this close, in the layer's units, touch."), 0)),
-            *parameters.table_outputs(),
-        ]
+    def definitions(self) -> Iterable[Declaration]:
+        return [INPUT, windows.TABLE_ID, CONTIGUITY, *windows.TABLE_REACH, TOLERANCE, *outputs.table_outputs()]
 
     def execute(self, run: Run) -> None:
         import numpy as np
@@ -59,15 +59,19 @@ class ContiguityDistances(Tool):
 
         found = read_identified(run, run.stage(tr("Reading"), 0, 0.05))
 
-        rook, nodes = run.choice("CONTIGUITY", (False, True)), np.arange(len(found.labels))
+        rook, nodes = run[CONTIGUITY] == "rook", np.arange(len(found.labels))
         pairs = touching(
-            found.selection, run.stage(tr("Measuring"), 0.05, 0.4), rook=rook, tolerance=run.number("TOLERANCE") or 0.0
+            found.table,
+            found.selection.used,
+            run.stage(tr("Measuring"), 0.05, 0.4),
+            rook=rook,
+            tolerance=run[TOLERANCE],
         )
         if not len(pairs):
             raise GwrError(
                 Message(
                     "No two features touch. Use a layer of polygons, or raise {tolerance}.",
-                    tolerance=run.label("TOLERANCE"),
+                    tolerance=run.label(TOLERANCE),
                 )
             )
         graph = undirected_graph(pairs[:, 0], pairs[:, 1], np.ones(len(pairs)), len(nodes))
@@ -78,7 +82,7 @@ class ContiguityDistances(Tool):
                     "{ids}. Raise {tolerance} to bridge small gaps, or add rows to the table for ferries and bridges.",
                     count=int(apart.sum()),
                     ids=some(found.labels[apart].tolist()),
-                    tolerance=run.label("TOLERANCE"),
+                    tolerance=run.label(TOLERANCE),
                 )
             )
         write_distances(run, graph, nodes, found.coords, found.labels, run.task.part(0.4, 1))

@@ -1,16 +1,24 @@
 """gwr:globalregression"""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
-from .base import Definition, Tool
-from .parameters import common as parameters
+from ..core.support.messages import Message
+from .fit_tool import FitTool
+from .parameters import data, inference, outputs
 from .parameters.kinds import results
+from .parameters.outputs import Declaration
 from .run import Run
 from .text import tr
 
+if TYPE_CHECKING:
+    from .outputs.fits import Presentation
 
-class GlobalRegression(Tool):
+
+class GlobalRegression(FitTool):
     NAME = "globalregression"
+    KIND = "global"
+    STAGES = (0.3, 0.4, 0.5, 0.8, 0.9)
     GROUP = "explore"
 
     def displayName(self) -> str:
@@ -26,44 +34,25 @@ class GlobalRegression(Tool):
             "a spatial model."
         )
 
-    def definitions(self) -> Iterable[Definition]:
+    def definitions(self) -> Iterable[Declaration]:
         return [
-            *parameters.data(),
-            *parameters.categories(),
-            *parameters.dispersion(),
-            *parameters.alpha(),
-            *parameters.seed(),
-            *parameters.coordinates(),
-            *parameters.decimal_mark(),
-            *parameters.prediction(),
-            *parameters.fit_outputs(tr("Global residuals")),
-            *parameters.fit_figures(),
+            *data.DATA,
+            *data.CATEGORIES,
+            data.DISPERSION,
+            inference.ALPHA,
+            inference.SEED,
+            *data.COORDINATES,
+            *data.PREDICTION,
+            *outputs.fit_outputs(Message("Global residuals")),
+            *outputs.fit_figures(),
             *results(F="F", MORAN_P=tr("p-value of Moran's I")),
         ]
 
-    def execute(self, run: Run) -> None:
-        from ..core.models.global_model import check_assumptions, global_regression, verdicts
-        from .inputs.study import read_study
-        from .outputs.audit import audit_of
-        from .outputs.columns import global_columns, moran_columns
+    def present(self, run: Run, study: Any, analysis: Any) -> "Presentation":
         from .outputs.fits import report_figures, residual_style
-        from .outputs.layers import write_features
-        from .outputs.products import Products
         from .outputs.reports.overall import global_report
-        from .outputs.styles import apply_styles
 
-        study, alpha = read_study(run, run.stage(tr("Reading"), 0, 0.25)), run.number("ALPHA") or 0.05
-        products = Products.read(run, study, run.task.part(0.25, 0.3))
-
-        fit = global_regression(study.sample, study.settings, run.stage(tr("Fitting"), 0.3, 0.4))
-        found = check_assumptions(fit, run.task.part(0.4, 0.5))
-        run.warn(*fit.warnings, *verdicts(fit, found, alpha))
-
-        audit = audit_of(run, study, fit, inference={"alpha": alpha})
-        columns = [*global_columns(fit, found.p_values < alpha), *moran_columns(found.moran, alpha)]
-        written = write_features(run, "OUTPUT", study.selection, columns, fit.flags, run.stage(tr("Writing"), 0.5, 0.8))
-        apply_styles(run, written, [residual_style(fit)], audit)
-        products.write(run, study, fit, audit, run.task.part(0.8, 0.9))
-        global_report(run, study, fit, found, alpha, audit).save(run.task.part(0.9, 1))
+        fit, found = analysis.fit, analysis.assumptions
         report_figures(run, fit, found.moran)
-        run.give(MORAN_P=found.moran.p, **{"F": found.overall.statistic} if fit.family.linear else {})
+        run.give(MORAN_P=found.moran.p, **{"F": found.overall.statistic} if fit.family.has_scale else {})
+        return [residual_style(fit)], global_report(run, study, analysis)

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 
-from .base import Definition
 from .local_tool import LocalTool
-from .parameters import common as parameters
-from .parameters.kinds import advanced, results, switch
+from .parameters import inference, windows
+from .parameters.kinds import results
+from .parameters.outputs import Declaration
 from .text import tr
 
 
 class Gwr(LocalTool):
-    NAME = "gwr"
+    NAME = KIND = "gwr"
 
     def displayName(self) -> str:
         return tr("Geographically weighted regression")
@@ -29,15 +29,10 @@ class Gwr(LocalTool):
             "Under the advanced parameters are categories, global fields, time, distance tables and prediction."
         )
 
-    def own_definitions(self) -> Iterable[Definition]:
-        variation = switch(
-            "TEST_VARIATION",
-            tr("Test whether each coefficient varies"),
-            tr("Compares the spread of each coefficient with that under 199 shuffles of the locations."),
-        )
+    def own_definitions(self) -> Iterable[Declaration]:
         return [
-            parameters.bandwidth(),
-            *advanced(variation),
+            windows.BANDWIDTH,
+            inference.TEST_VARIATION,
             *results(
                 BANDWIDTH=tr("Bandwidth"),
                 BANDWIDTH_LOW=tr("Lower end of the bandwidth's 95% interval"),

@@ -2,20 +2,26 @@
 
 from collections.abc import Iterable
 from contextlib import nullcontext
-from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
-from .base import Definition, Tool
+from ..core.models.learning.learners import Learning
+from ..core.support.messages import Message
+from .fit_tool import FitTool
 from .needs import LEARNING, RUNNING
-from .parameters import common as parameters
-from .parameters import learning
+from .parameters import data, inference, learning, outputs, windows
 from .parameters.kinds import results
+from .parameters.outputs import Declaration
 from .run import Run
 from .text import tr
 
+if TYPE_CHECKING:
+    from .outputs.fits import Presentation
 
-class Learn(Tool):
+
+class Learn(FitTool):
     NAME = "learn"
-    GROUP = "fit"
+    KIND = "learn"
+    STAGES = (0.03, 0.7, 0.85, 0.88, 0.98)
     NEEDS = (*RUNNING, *LEARNING)
 
     def displayName(self) -> str:
@@ -34,48 +40,44 @@ class Learn(Tool):
             "It needs the Python package scikit-learn, and says how to install it if it is missing."
         )
 
-    def definitions(self) -> Iterable[Definition]:
+    def definitions(self) -> Iterable[Declaration]:
         return [
-            *parameters.data(counts=False),
-            learning.learner(),
-            *parameters.neighborhood(),
-            parameters.bandwidth(),
-            *learning.options(),
-            *parameters.limits(),
-            *parameters.categories(),
-            *parameters.alpha(),
-            *parameters.seed(),
-            *parameters.coordinates(),
-            *parameters.decimal_mark(),
-            *parameters.other_distances(),
-            *parameters.prediction(),
-            *parameters.fit_outputs(tr("Held-out results")),
-            *parameters.accuracy_figures(),
+            data.INPUT,
+            data.DEPENDENT,
+            data.EXPLANATORY,
+            learning.TASK,
+            data.EVENT_LEVEL,
+            learning.LEARNER,
+            windows.NEIGHBORHOOD,
+            windows.KERNEL,
+            windows.BANDWIDTH,
+            *learning.OPTIONS,
+            learning.SCHEDULER,
+            *windows.LIMITS,
+            *data.CATEGORIES,
+            inference.ALPHA,
+            inference.SEED,
+            *data.COORDINATES,
+            *windows.OTHER_DISTANCES,
+            *data.PREDICTION,
+            *outputs.fit_outputs(Message("Held-out results")),
+            *outputs.accuracy_figures(),
             *results(BANDWIDTH=tr("Bandwidth"), TIME_SCALE=tr("Time scale"), GWR_RMSE=tr("RMSE of linear GWR")),
         ]
 
-    def execute(self, run: Run) -> None:
-        from ..core.models.learning.cluster import cluster_task
-        from ..core.models.learning.fit import learn
-        from ..core.models.learning.rivals import compare_rivals
-        from .inputs.study import read_study
-        from .outputs.audit import audit_of
-        from .outputs.fits import report_accuracy, write_learned_layer
-        from .outputs.products import Products
+    def present(self, run: Run, study: Any, analysis: Any) -> "Presentation":
+        from .outputs.fits import learner_styles, report_accuracy
         from .outputs.reports.held_out import learner_report
 
-        address, options = run.text("SCHEDULER").strip(), learning.read(run)
-        with cluster_task(address, run.progress) if address else nullcontext(run.task) as run.task:
-            study = read_study(run, run.stage(tr("Reading"), 0, 0.02))
-            products = Products.read(run, study, run.task.part(0.02, 0.03))
-
-            fit = learn(study.sample, study.settings, options, run.stage(tr("Fitting"), 0.03, 0.7))
-            rivals = compare_rivals(fit, run.stage(tr("Testing"), 0.7, 0.85))
-            run.warn(*fit.warnings)
-
-            audit = audit_of(run, study, fit, learning=asdict(options))
-            write_learned_layer(run, study, fit, audit, run.stage(tr("Writing"), 0.85, 0.88))
-            products.write(run, study, fit, audit, run.task.part(0.88, 0.98), options)
-            learner_report(run, study, fit, rivals, audit).save(run.task.part(0.98, 1))
+        rivals = analysis.rivals
         report_accuracy(run, rivals.local, rivals.everywhere)
-        run.give(BANDWIDTH=fit.bandwidth, **{"GWR_RMSE": rivals.linear["RMSE"]} if rivals.linear else {})
+        run.give(BANDWIDTH=analysis.fit.bandwidth, **{"GWR_RMSE": rivals.linear["RMSE"]} if rivals.linear else {})
+        return learner_styles(analysis.fit), learner_report(run, study, analysis)
+
+    def execute(self, run: Run) -> None:
+        from ..core.models.learning.cluster import cluster_task
+
+        options = Learning(**{each.name.lower(): run[each] for each in (learning.LEARNER, *learning.OPTIONS)})
+        address = run[learning.SCHEDULER].strip()
+        with cluster_task(address, run.progress) if address else nullcontext(run.task) as run.task:
+            self.fit(run, options)

@@ -1,74 +1,58 @@
 """What GWR and multiscale GWR share, which is all but the fit and its bandwidths."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
-from .base import Definition, Tool
-from .parameters import common as parameters
+from .fit_tool import FitTool
+from .parameters import data, inference, outputs, windows
 from .parameters.kinds import results
+from .parameters.outputs import Declaration
 from .run import Run
 from .text import tr
 
+if TYPE_CHECKING:
+    from .outputs.fits import Presentation
 
-class LocalTool(Tool):
-    GROUP = "fit"
 
-    def own_definitions(self) -> Iterable[Definition]:
+class LocalTool(FitTool):
+    STAGES = (0.08, 0.55, 0.75, 0.85, 0.95)
+
+    def own_definitions(self) -> Iterable[Declaration]:
         raise NotImplementedError
 
-    def definitions(self) -> Iterable[Definition]:
+    def definitions(self) -> Iterable[Declaration]:
         return [
-            *parameters.data(),
-            *parameters.neighborhood(),
+            *data.DATA,
+            windows.NEIGHBORHOOD,
+            windows.KERNEL,
             *self.own_definitions(),
-            *parameters.search(),
-            *parameters.limits(),
-            *parameters.categories(),
-            *parameters.global_terms(),
-            *parameters.standardize(),
-            *parameters.dispersion(),
-            *parameters.significance(),
-            *parameters.alpha(),
-            *parameters.seed(),
-            *parameters.coordinates(),
-            *parameters.decimal_mark(),
-            *parameters.other_distances(),
-            *parameters.prediction(),
-            *parameters.fit_outputs(tr("Local results")),
-            *parameters.coefficient_rasters(),
-            *parameters.fit_figures(),
+            *windows.SEARCHING,
+            *windows.LIMITS,
+            *data.CATEGORIES,
+            *data.GLOBAL_TERMS,
+            inference.STANDARDIZE,
+            data.DISPERSION,
+            inference.SIGNIFICANCE,
+            inference.ALPHA,
+            inference.SEED,
+            *data.COORDINATES,
+            *windows.OTHER_DISTANCES,
+            *data.PREDICTION,
+            *outputs.fit_outputs(outputs.OUTPUT.label),
+            *outputs.coefficient_rasters(),
+            *outputs.fit_figures(),
             *results(TIME_SCALE=tr("Time scale")),
         ]
 
-    def execute(self, run: Run) -> None:
-        from ..core.results.significance import METHODS
-        from ..core.workflows.analysis import analyze
-        from ..core.workflows.recipe import LINEAR_KINDS
-        from .inputs.study import read_study
-        from .outputs.audit import audit_of
-        from .outputs.fits import report_figures, write_local_layer
-        from .outputs.products import Products
+    def present(self, run: Run, study: Any, analysis: Any) -> "Presentation":
+        from .outputs.fits import local_styles, report_figures
         from .outputs.reports.local import local_report
 
-        study = read_study(run, run.stage(tr("Reading"), 0, 0.07))
-        products = Products.read(run, study, run.task.part(0.07, 0.08))
-
-        fit = LINEAR_KINDS[self.NAME](study.sample, study.settings, run.stage(tr("Fitting"), 0.08, 0.55))
-        options = {
-            "method": run.choice("SIGNIFICANCE", METHODS),
-            "alpha": run.number("ALPHA"),
-            "test_variation": run.flag("TEST_VARIATION"),
-        }
-        analysis = analyze(fit, run.stage(tr("Testing"), 0.55, 0.75), **options)
-        run.warn(*analysis.warnings)
-
-        audit = audit_of(run, study, fit, inference=options, standardize=run.flag("STANDARDIZE"))
-        write_local_layer(run, study, analysis, audit, run.stage(tr("Writing"), 0.75, 0.85))
-        products.write(run, study, fit, audit, run.task.part(0.85, 0.95))
-        local_report(run, study, analysis, audit).save(run.task.part(0.95, 1))
-        report_figures(run, fit, analysis.moran)
-        if fit.kind == "mgwr":
-            run.results["BANDWIDTHS"] = ",".join(f"{fit.bandwidths[j]:.17g}" for j in fit.frame.terms.local)
+        report_figures(run, analysis.fit, analysis.moran)
+        if analysis.fit.is_multiscale:
+            run.results["BANDWIDTHS"] = ",".join(f"{each:.17g}" for each in analysis.fit.local_bandwidths)
         else:
-            run.give(BANDWIDTH=fit.bandwidth)
+            run.give(BANDWIDTH=analysis.fit.bandwidth)
             if analysis.interval:
                 run.give(BANDWIDTH_LOW=analysis.interval[0], BANDWIDTH_HIGH=analysis.interval[1])
+        return local_styles(analysis), local_report(run, study, analysis)

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 
 from qgis.core import QgsProcessingOutputString
 
-from .base import Definition
 from .local_tool import LocalTool
-from .parameters.kinds import string
+from .parameters import windows
+from .parameters.outputs import Declaration
 from .text import tr
 
 
 class Mgwr(LocalTool):
-    NAME = "mgwr"
+    NAME = KIND = "mgwr"
 
     def displayName(self) -> str:
         return tr("Multiscale GWR")
@@ -27,12 +27,5 @@ class Mgwr(LocalTool):
             "errors are exact; above that they come from seeded random probes, and the report gives their error."
         )
 
-    def own_definitions(self) -> Iterable[Definition]:
-        help_text = tr(
-            "Separated by commas, the intercept's first, then one for each local field in order. A blank is searched, "
-            "as in 90,,150."
-        )
-        return [
-            string("BANDWIDTHS", tr("Bandwidths (empty to search)"), help_text),
-            QgsProcessingOutputString("BANDWIDTHS", tr("Bandwidths")),
-        ]
+    def own_definitions(self) -> Iterable[Declaration]:
+        return [windows.BANDWIDTHS, QgsProcessingOutputString("BANDWIDTHS", tr("Bandwidths"))]

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 
-from qgis.core import Qgis
-
 from ..core.support.messages import Message, some
-from .base import Definition, Tool
-from .parameters import common as parameters
-from .parameters.kinds import advanced, field, real, source, switch
+from .base import Tool
+from .parameters import data, outputs, windows
+from .parameters.network import CONNECT_CROSSINGS, DEFAULT_SPEED, NETWORK, SPEED_FIELD, TOLERANCE
+from .parameters.outputs import Declaration
 from .run import Run
 from .text import tr
 
@@ -33,41 +32,18 @@ class NetworkDistances(Tool):
             "where they share a vertex."
         )
 
-    def definitions(self) -> Iterable[Definition]:
+    def definitions(self) -> Iterable[Declaration]:
         return [
-            parameters.input_layer(),
-            parameters.id_field(optional=False),
-            source(
-                "NETWORK",
-                tr("Network"),
-                tr("Roads, paths or rivers, in any CRS."),
-                Qgis.ProcessingSourceType.VectorLine,
-            ),
-            field(
-                "SPEED_FIELD",
-                tr("Speed field (km/h)"),
-                tr("With it, distances are minutes. A speed of zero closes a line."),
-                of="NETWORK",
-            ),
-            *parameters.table_reach(),
-            switch(
-                "CONNECT_CROSSINGS",
-                tr("Connect lines wherever they cross"),
-                tr("For lines drawn without a vertex at each junction. It also joins a bridge to the road below it."),
-            ),
-            *advanced(
-                real("DEFAULT_SPEED", tr("Default speed (km/h)"), tr("For lines whose speed is missing."), 50),
-                real(
-                    "TOLERANCE",
-                    tr("Tolerance"),
-                    tr("Vertices this close, in meters, are one junction."),
-                    0,
-                    maxValue=100,
-                ),
-            ),
-            *parameters.coordinates(),
-            *parameters.decimal_mark(),
-            *parameters.table_outputs(),
+            data.INPUT,
+            windows.TABLE_ID,
+            NETWORK,
+            SPEED_FIELD,
+            *windows.TABLE_REACH,
+            CONNECT_CROSSINGS,
+            DEFAULT_SPEED,
+            TOLERANCE,
+            *data.COORDINATES,
+            *outputs.table_outputs(),
         ]
 
     def execute(self, run: Run) -> None:
@@ -77,7 +53,7 @@ class NetworkDistances(Tool):
         from .outputs.distance_tables import cut_off, write_distances
 
         found = read_identified(run, run.stage(tr("Reading"), 0, 0.03))
-        lines = read_segments(run, found.selection.table.locator, run.task.part(0.03, 0.1))
+        lines = read_segments(run, found.table.locator, run.task.part(0.03, 0.1))
 
         streets = build_streets(
             lines.starts,
@@ -85,8 +61,8 @@ class NetworkDistances(Tool):
             lines.rates,
             found.coords,
             run.stage(tr("Measuring"), 0.1, 0.15),
-            tolerance=run.number("TOLERANCE") or 0.0,
-            crossings=run.flag("CONNECT_CROSSINGS"),
+            tolerance=run[TOLERANCE],
+            crossings=run[CONNECT_CROSSINGS],
         )
         if (far := streets.gaps > FAR_FROM_LINES).any():
             run.warn(
@@ -106,8 +82,8 @@ class NetworkDistances(Tool):
                     "{tolerance}.",
                     count=int(apart.sum()),
                     ids=some(found.labels[apart].tolist()),
-                    crossings=run.label("CONNECT_CROSSINGS"),
-                    tolerance=run.label("TOLERANCE"),
+                    crossings=run.label(CONNECT_CROSSINGS),
+                    tolerance=run.label(TOLERANCE),
                 )
             )
         write_distances(run, streets.graph, streets.nodes, found.coords, found.labels, run.task.part(0.15, 1))

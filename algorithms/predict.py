@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable
 
-from .base import Definition, Tool
-from .parameters import common as parameters
-from .parameters.kinds import results, sink
+from .base import Tool
+from .parameters import data, inference, outputs
+from .parameters.kinds import results
+from .parameters.outputs import Declaration
 from .run import Run
 from .text import tr
+
+PREDICTIONS = outputs.PREDICTION_OUTPUT.but(name="OUTPUT", optional=False)
 
 
 class Predict(Tool):
@@ -27,30 +30,26 @@ class Predict(Tool):
             "that the model has not seen."
         )
 
-    def definitions(self) -> Iterable[Definition]:
+    def definitions(self) -> Iterable[Declaration]:
         return [
-            parameters.saved_model(),
-            parameters.input_layer(),
-            parameters.prediction_fields("INPUT"),
-            *parameters.alpha(),
-            *parameters.coordinates(),
-            *parameters.decimal_mark(),
-            *parameters.date_order(),
-            sink(
-                "OUTPUT",
-                tr("Predictions"),
-                tr("The places to predict at, with predictions, standard errors and intervals."),
-            ),
+            data.SAVED_MODEL,
+            data.INPUT,
+            data.PREDICTION_FIELDS.but(of="INPUT", advanced=False),
+            inference.ALPHA,
+            *data.COORDINATES,
+            data.DATE_ORDER,
+            PREDICTIONS,
             *results(FEATURES_USED=tr("Features used")),
         ]
 
     def execute(self, run: Run) -> None:
         from .inputs.places import read_places
         from .inputs.saved import read_model
+        from .outputs.audit import Audit
         from .outputs.products import write_predictions
 
-        model, schema, audit = read_model(run)
-        places = read_places(run, "INPUT", model.recipe.sample, schema, run.stage(tr("Reading"), 0, 0.1))
-        fit = model.final.fit(run.stage(tr("Fitting"), 0.1, 0.4))
-        write_predictions(run, "OUTPUT", fit, places, audit, run.stage(tr("Predicting"), 0.4, 1))
+        model = read_model(run)
+        places = read_places(run, data.INPUT, model.recipe.sample, model.schema, run.stage(tr("Reading"), 0, 0.1))
+        fit = model.fit(run.stage(tr("Fitting"), 0.1, 0.4))
+        write_predictions(run, PREDICTIONS, fit, places, Audit(model.audit), run.stage(tr("Predicting"), 0.4, 1))
         run.results["FEATURES_USED"] = len(places.rows)

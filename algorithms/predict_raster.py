@@ -2,13 +2,26 @@
 
 from collections.abc import Iterable
 
-from qgis.core import Qgis, QgsProcessingParameterMultipleLayers, QgsProcessingParameterRasterDestination
+from qgis.core import Qgis, QgsProcessingParameterMultipleLayers
 
-from .base import Definition, Tool
-from .parameters import common as parameters
-from .parameters.kinds import helped
+from ..core.support.messages import Message
+from .base import Tool
+from .parameters import data, outputs
+from .parameters.kinds import Other
+from .parameters.outputs import Declaration
 from .run import Run
 from .text import tr
+
+PREDICTORS = Other(
+    "PREDICTORS",
+    Message("Predictor rasters"),
+    Message(
+        "Rasters and bands are matched to the model's fields by name. Those that are left are taken in the "
+        "fields' order, with the exposure last."
+    ),
+    QgsProcessingParameterMultipleLayers,
+    {"layerType": Qgis.ProcessingSourceType.Raster},
+)
 
 
 class PredictRaster(Tool):
@@ -29,46 +42,27 @@ class PredictRaster(Tool):
             "by nearest neighbor for a category. Cells far from the model's data are NoData."
         )
 
-    def definitions(self) -> Iterable[Definition]:
+    def definitions(self) -> Iterable[Declaration]:
         return [
-            parameters.saved_model(),
-            helped(
-                QgsProcessingParameterMultipleLayers(
-                    "PREDICTORS", tr("Predictor rasters"), Qgis.ProcessingSourceType.Raster
-                ),
-                tr(
-                    "Rasters and bands are matched to the model's fields by name. Those that are left are taken in the "
-                    "fields' order, with the exposure last."
-                ),
-            ),
-            *parameters.grid(),
-            *parameters.date_order(),
-            helped(
-                QgsProcessingParameterRasterDestination("OUTPUT", tr("Prediction")),
-                tr("A GeoTIFF of the predicted value, probability or count."),
-            ),
-            helped(
-                QgsProcessingParameterRasterDestination("UNCERTAINTY", tr("Standard error"), optional=True),
-                tr("A GeoTIFF of the prediction's standard error."),
-            ),
+            data.SAVED_MODEL,
+            PREDICTORS,
+            *outputs.GRID,
+            data.DATE_ORDER,
+            outputs.PREDICTION_RASTER,
+            outputs.UNCERTAINTY,
         ]
 
     def execute(self, run: Run) -> None:
         from .inputs.predictors import read_predictors
         from .inputs.saved import read_model
+        from .inputs.schema import model_locator, raster_time
+        from .outputs.audit import Audit
         from .outputs.prediction_rasters import prediction_files, write_prediction_rasters
 
-        model, schema, audit = read_model(run)
-        predictors = read_predictors(run, model.recipe.sample, schema)
-        time, files = schema.raster_time(run, model.recipe.sample), prediction_files(run)
-        fit = model.final.fit(run.stage(tr("Fitting"), 0, 0.2))
-        write_prediction_rasters(
-            run,
-            files,
-            fit,
-            predictors,
-            schema.locator(run, fit.frame.sample),
-            time,
-            audit,
-            run.stage(tr("Predicting"), 0.2, 1),
-        )
+        model = read_model(run)
+        sample, schema = model.recipe.sample, model.schema
+        predictors, locator = read_predictors(run, sample, schema), model_locator(run, schema, sample)
+        time, files = raster_time(run, schema, sample), prediction_files(run)
+        fit = model.fit(run.stage(tr("Fitting"), 0, 0.2))
+        task = run.stage(tr("Predicting"), 0.2, 1)
+        write_prediction_rasters(run, files, fit, predictors, locator, time, Audit(model.audit), task)

@@ -1,14 +1,13 @@
 """One run of a tool: its parameter values, its log, and its outputs on their way."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from qgis.core import (
     NULL,
-    QgsCoordinateReferenceSystem,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingFeedback,
@@ -22,8 +21,10 @@ from ..core.support.task import Task
 from .inputs.sources import Inputs, Source
 from .outputs.delivery.delivery import Delivery
 from .outputs.destinations import Destination, destination_of
+from .parameters.kinds import Parameter
 from .text import say
 
+T = TypeVar("T")
 Finisher = Callable[[QgsProcessingContext], None]
 WORK_SHARE = 0.98
 """Of the progress bar. Putting the outputs in place takes the rest."""
@@ -31,9 +32,10 @@ WORK_SHARE = 0.98
 
 @dataclass
 class Run:
-    """A parameter that the tool does not have reads as empty, so that tools can share readers."""
+    """`run[parameter]` is its value. One that the tool lacks reads as its default, so that tools can share readers."""
 
     tool: QgsProcessingAlgorithm
+    declared: dict[str, Parameter]
     parameters: dict[str, Any]
     inputs: Inputs
     context: QgsProcessingContext
@@ -74,38 +76,24 @@ class Run:
         """Results as plain numbers, which is all that models and JSON can carry."""
         self.results.update({name: float(value) if math.isfinite(value) else None for name, value in figures.items()})
 
-    def given(self, name: str) -> bool:
-        return is_given(self.tool, name, self.parameters.get(name), self.context)
+    def __getitem__(self, parameter: Parameter[T]) -> T:
+        if not self.given(parameter):
+            return parameter.empty
+        definition: Any = self.tool.parameterDefinition(parameter.name)
+        return parameter.read(definition, {parameter.name: self.parameters.get(parameter.name)}, self.context)
 
-    def number(self, name: str) -> float | None:
-        return self._read(name, self.tool.parameterAsDouble)
+    def given(self, parameter: Parameter) -> bool:
+        return is_given(self.tool, parameter.name, self.parameters.get(parameter.name), self.context)
 
-    def integer(self, name: str) -> int | None:
-        return self._read(name, self.tool.parameterAsInt)
+    def source(self, parameter: Parameter) -> Source:
+        return self.inputs.sources[parameter.name]
 
-    def flag(self, name: str) -> bool:
-        return bool(self._read(name, self.tool.parameterAsBoolean))
-
-    def choice(self, name: str, options: Iterable[Any]) -> Any:
-        return list(options)[self._read(name, self.tool.parameterAsEnum) or 0]
-
-    def text(self, name: str) -> str:
-        return self._read(name, self.tool.parameterAsString) or ""
-
-    def fields(self, name: str) -> list[str]:
-        return [each for each in self._read(name, self.tool.parameterAsStrings) or [] if each.strip()]
-
-    def crs(self, name: str) -> QgsCoordinateReferenceSystem:
-        return self._read(name, self.tool.parameterAsCrs) or QgsCoordinateReferenceSystem()
-
-    def source(self, name: str) -> Source:
-        return self.inputs.sources[name]
-
-    def destination(self, name: str) -> Destination | None:
+    def destination(self, parameter: Parameter) -> Destination | None:
         """None if the output is not wanted. A temporary one gets its name once."""
-        if name not in self.destinations and self.given(name):
+        name = parameter.name
+        if name not in self.destinations and self.given(parameter):
             definition, value = self.tool.parameterDefinition(name), self.parameters.get(name)
-            self.destinations[name] = destination_of(definition, self.label(name), value, self.context)
+            self.destinations[name] = destination_of(definition, self.label(parameter), value, self.context)
         return self.destinations.get(name)
 
     def give_layer(self, to: Destination, uri: str, hint: QgsProcessingUtils.LayerHint) -> None:
@@ -114,12 +102,9 @@ class Run:
             title = to.options.destinationName or self.tool.parameterDefinition(to.name).description()
             self.loads[uri] = QgsProcessingContext.LayerDetails(title, project, to.name, hint)
 
-    def label(self, name: str) -> str:
+    def label(self, parameter: Parameter) -> str:
         """How a message names a parameter, for the dialog and for scripts."""
-        return f"“{self.tool.parameterDefinition(name).description()}” ({name})"
-
-    def _read(self, name: str, reader: Callable[..., Any]) -> Any:
-        return reader({name: self.parameters.get(name)}, name, self.context) if self.given(name) else None
+        return f"“{say(self.declared[parameter.name].label)}” ({parameter.name})"
 
 
 def is_given(tool: QgsProcessingAlgorithm, name: str, value: Any, context: QgsProcessingContext) -> bool:

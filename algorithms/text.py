@@ -1,8 +1,7 @@
-"""Translation, and numbers as text."""
+"""Translation."""
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING
 
 from qgis.PyQt.QtCore import QCoreApplication
@@ -16,16 +15,5 @@ def tr(text: str) -> str:
     return QCoreApplication.translate("", text.encode())
 
 
-def say(message: Message) -> str:
-    return message.render(tr)
-
-
-def number(value: float, digits: int = 4) -> str:
-    """This many significant digits, but every whole one."""
-    if not math.isfinite(value):
-        return "–"
-    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value:.{digits}g}"
-
-
-def p_value(p: float) -> str:
-    return "< 0.0001" if p < 1e-4 else f"{p:.4f}"
+def say(message: Message | str) -> str:
+    return message if isinstance(message, str) else message.render(tr)

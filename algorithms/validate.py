@@ -4,11 +4,38 @@ from collections.abc import Iterable
 
 from qgis.core import Qgis
 
-from .base import Definition, Tool
-from .parameters import common as parameters
-from .parameters.kinds import advanced, choice, integer, sink
+from ..core.support.messages import Message
+from .base import Tool
+from .parameters import data, inference, outputs
+from .parameters.kinds import Choice, Integer, Sink
+from .parameters.outputs import Declaration
 from .run import Run
-from .text import tr
+from .text import say, tr
+
+FOLDS_BY = Choice(
+    "FOLDS_BY",
+    Message("Hold out"),
+    Message(
+        "Spatial blocks test prediction into areas without data. Sites keep all rows on one spot together. "
+        "Rows are held out at random."
+    ),
+    {"blocks": Message("Spatial blocks"), "sites": Message("Sites"), "rows": Message("Rows")},
+)
+OUTPUT = Sink(
+    "OUTPUT",
+    Message("Held-out errors"),
+    Message("A point for each training row, with its fold and both models' errors."),
+    Qgis.ProcessingSourceType.VectorPoint,
+)
+FOLDS = Integer(
+    "FOLDS",
+    Message("Number of folds"),
+    Message("The model is fitted once for each."),
+    5,
+    least=2,
+    most=100,
+    advanced=True,
+)
 
 
 class Validate(Tool):
@@ -29,64 +56,39 @@ class Validate(Tool):
             "part in choosing it."
         )
 
-    def definitions(self) -> Iterable[Definition]:
+    def definitions(self) -> Iterable[Declaration]:
         return [
-            parameters.saved_model(),
-            choice(
-                "FOLDS_BY",
-                tr("Hold out"),
-                tr(
-                    "Spatial blocks test prediction into areas without data. Sites keep all rows on one spot together. "
-                    "Rows are held out at random."
-                ),
-                [tr("Spatial blocks"), tr("Sites"), tr("Rows")],
-            ),
-            *advanced(
-                integer(
-                    "FOLDS",
-                    tr("Number of folds"),
-                    tr("The model is fitted once for each."),
-                    5,
-                    minValue=2,
-                    maxValue=100,
-                )
-            ),
-            *parameters.seed(),
-            sink(
-                "OUTPUT",
-                tr("Held-out errors"),
-                tr("A point for each training row, with its fold and both models' errors."),
-                Qgis.ProcessingSourceType.VectorPoint,
-            ),
-            *parameters.report(),
-            *parameters.accuracy_figures(),
+            data.SAVED_MODEL,
+            FOLDS_BY,
+            FOLDS,
+            inference.SEED,
+            OUTPUT,
+            *outputs.REPORTING,
+            *outputs.accuracy_figures(),
         ]
 
     def execute(self, run: Run) -> None:
-        from ..core.workflows.validation import FOLDS_BY, validate
+        from ..core.workflows.columns import status_column
+        from ..core.workflows.validation import validate
         from .inputs.saved import read_model
-        from .outputs.columns import validation_columns
+        from .inputs.schema import model_locator
+        from .outputs.audit import Audit
         from .outputs.fits import held_out_style, report_accuracy
         from .outputs.layers import write_table
         from .outputs.reports.held_out import validation_report
         from .outputs.styles import apply_styles
 
-        model, schema, audit = read_model(run)
-        recipe, locator, by = model.recipe, schema.locator(run, model.recipe.sample), run.choice("FOLDS_BY", FOLDS_BY)
+        model = read_model(run)
+        sample, audit = model.recipe.sample, Audit(model.audit)
+        locator = model_locator(run, model.schema, sample)
 
-        found = validate(
-            recipe,
-            run.stage(tr("Fitting"), 0, 0.9),
-            by=by,
-            count=run.integer("FOLDS") or 5,
-            seed=run.integer("SEED") or 0,
-        )
+        task = run.stage(tr("Fitting"), 0, 0.9)
+        found = validate(model.recipe, task, by=run[FOLDS_BY], count=run[FOLDS], seed=run[inference.SEED])
         run.warn(*found.warnings)
 
-        points = locator.positions(recipe.sample.coords), locator.base
-        written = write_table(
-            run, "OUTPUT", validation_columns(recipe, found), run.stage(tr("Writing"), 0.9, 0.97), points
-        )
+        columns = [*found.columns(), status_column(found.flags, len(sample), say)]
+        points = locator.positions(sample.coords), locator.base
+        written = write_table(run, OUTPUT, columns, run.stage(tr("Writing"), 0.9, 0.97), points)
         apply_styles(run, written, [held_out_style()], audit)
-        validation_report(run, recipe, found, by, audit).save(run.task.part(0.97, 1))
+        validation_report(run, found).save(audit, run.task.part(0.97, 1))
         report_accuracy(run, found.scores, found.global_scores)

@@ -29,7 +29,7 @@ def false_alarms(_):
                 *generated(300, fields=3, family=kind, seed=seed), family=kind.replace("overdispersed", "poisson")
             )
             ours, usual = (
-                significance(fit, Task(), method=m).signs.any(0) for m in ("map-wide", "da-silva-fotheringham")
+                significance(fit.core, Task(), method=m).signs.any(0) for m in ("map-wide", "da-silva-fotheringham")
             )
             found.append((ours[3], usual[3], ours[1]))
         row(f"{name}, {kind}", maps, *(f"{share:.1%}" for share in np.mean(found, axis=0)))
@@ -37,7 +37,7 @@ def false_alarms(_):
     table("Variation test at 5%", "Maps", "Constant slope rejected", "First slope rejected")
     for name, strength in (("nothing varies", 0), ("the intercept and first slope vary", 1)):
         p = [
-            variation_p_values(fit_gwr(*generated(200, fields=2, strength=strength, seed=seed)), Task())
+            variation_p_values(fit_gwr(*generated(200, fields=2, strength=strength, seed=seed)).core, Task())
             for seed in range(100)
         ]
         row(name, 100, *(f"{share:.0%}" for share in np.mean(np.array(p) <= 0.05, axis=0)[[2, 1]]))

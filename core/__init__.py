@@ -1,19 +1,43 @@
-"""All the statistics: arrays in, arrays out, and no QGIS."""
+"""All the statistics, without QGIS. See docs/python.md, and `help(fit_gwr)`."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .support.messages import Canceled, GwrError
-
 if TYPE_CHECKING:
-    from .api.fitting import fit_global, fit_gwr, fit_learner, fit_mgwr, predict
+    from .api.applying import load_model, predict, validate
+    from .api.distances import contiguity_distances, network_distances
+    from .api.fitting import compare_neighborhoods, fit_global, fit_gwr, fit_learner, fit_mgwr
+    from .support.messages import Canceled, GwrError
 
-__all__ = ["Canceled", "GwrError", "fit_global", "fit_gwr", "fit_learner", "fit_mgwr", "predict"]
+__all__ = [
+    "Canceled",
+    "GwrError",
+    "compare_neighborhoods",
+    "contiguity_distances",
+    "fit_global",
+    "fit_gwr",
+    "fit_learner",
+    "fit_mgwr",
+    "load_model",
+    "network_distances",
+    "predict",
+    "validate",
+]
+_HOMES = {
+    **dict.fromkeys(["Canceled", "GwrError"], "support.messages"),
+    **dict.fromkeys(["compare_neighborhoods", "fit_global", "fit_gwr", "fit_learner", "fit_mgwr"], "api.fitting"),
+    **dict.fromkeys(["load_model", "predict", "validate"], "api.applying"),
+    **dict.fromkeys(["contiguity_distances", "network_distances"], "api.distances"),
+    "GWRRegressor": "api.estimator",  # not in __all__, since it needs scikit-learn
+}
 
 
 def __getattr__(name: str) -> Any:
     # QGIS imports this package when it starts, and should not wait for SciPy then.
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(name)
-    from .api import fitting
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
 
-    return getattr(fitting, name)
+
+def __dir__() -> "list[str]":
+    return __all__

@@ -8,7 +8,7 @@ from typing import Any
 from qgis.core import Qgis, QgsApplication
 from qgis.PyQt.QtCore import QCoreApplication, QLocale, QTranslator
 
-from ..algorithms.about import ROOT
+from ..core.support.version import ROOT
 from .provider import Provider
 
 

@@ -8,8 +8,9 @@ from qgis.core import QgsProcessingAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .. import algorithms
-from ..algorithms.about import ICONS, version
+from ..algorithms.about import ICONS
 from ..algorithms.needs import LOADING, RUNNING, unmet_needs
+from ..core.support.version import version
 from .stand_ins import StandIn
 
 # By name, since they are imported only if Python and NumPy are new enough.

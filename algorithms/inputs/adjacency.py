@@ -3,15 +3,16 @@
 import numpy as np
 from qgis.core import QgsGeometry, QgsSpatialIndex
 
+from ...core.spatial.graphs import EDGE_TOLERANCES
 from ...core.support.arrays import Indices
 from ...core.support.task import Task
-from .rows import Selection
+from .table import Table
 
 
-def touching(selection: Selection, task: Task, *, rook: bool, tolerance: float) -> Indices:
+def touching(table: Table, used: Indices, task: Task, *, rook: bool, tolerance: float) -> Indices:
     """Pairs of positions among the used features. Overlapping polygons touch too."""
-    table, index, shapes = selection.table, QgsSpatialIndex(), {}
-    positions = {feature: i for i, feature in enumerate(table.ids[selection.used].tolist())}
+    index, shapes = QgsSpatialIndex(), {}
+    positions = {feature: i for i, feature in enumerate(table.ids[used].tolist())}
     for feature in table.again(task.part(0, 0.2)):
         if feature.id() in positions:
             shape = feature.geometry()
@@ -31,5 +32,4 @@ def touching(selection: Selection, task: Task, *, rook: bool, tolerance: float) 
 
 
 def _share_an_edge(grown: QgsGeometry, other: QgsGeometry, tolerance: float) -> bool:
-    # Where only corners meet, the outline of what a grown polygon covers is a few tolerances long.
-    return grown.intersection(other).length() > 8 * tolerance
+    return grown.intersection(other).length() > EDGE_TOLERANCES * tolerance

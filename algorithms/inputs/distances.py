@@ -10,9 +10,10 @@ from qgis.core import Qgis, QgsFeatureRequest
 from ...core.spatial.distance_table import MAX_PAIRS, Pairs, too_many_pairs
 from ...core.support.messages import GwrError, Message
 from ...core.support.task import Task
+from ..parameters import data, windows
 from ..run import Run
 from .headers import field_problems, find_field
-from .numbers import MARKS, Numbers
+from .numbers import Numbers
 from .rows import unique_labels
 from .sources import Source
 from .table import Table
@@ -46,14 +47,14 @@ class _RowNumbers(dict[Any, int]):
 
 
 def read_pairs(run: Run, table: Table, key: str, task: Task) -> Pairs:
-    source, rows = run.source("DISTANCES"), _RowNumbers(table, key)
+    source, rows = run.source(windows.DISTANCES), _RowNumbers(table, key)
     origins, destinations, values = array("i"), array("i"), []
     for origin, destination, value in _entries(source, rows, task):
         origins.append(rows[origin])
         destinations.append(rows[destination])
         values.append(value)
     field = Field(COLUMNS[2], values, np.arange(1, len(values) + 1))
-    numbers = Numbers([field], run.choice("DECIMAL_MARK", MARKS))
+    numbers = Numbers([field], run[data.DECIMAL_MARK])
     pairs = Pairs(np.array(origins), np.array(destinations), numbers(field))
     run.inform(*numbers.notes)
     known = (pairs.origins >= 0) & (pairs.destinations >= 0) & ~np.isnan(pairs.costs)

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsRectangle, QgsUnitTypes, QgsWkbTypes
 
-from ...core.support.arrays import Floats
+from ...core.support.arrays import Floats, Indices
 from ...core.support.messages import GwrError, Message
+from ..parameters import outputs
 from ..run import Run
-from .rows import Selection
+from .table import Table
 
 MAX_CELLS = 100_000_000
 DEFAULT_CELLS = 300
@@ -52,9 +53,8 @@ class Grid:
         return np.column_stack([each.ravel() for each in np.meshgrid(x, y)])
 
 
-def layer_grid(run: Run, selection: Selection) -> Grid:
-    table = selection.table
-    xy = table.xy[selection.used]
+def layer_grid(run: Run, table: Table, used: Indices) -> Grid:
+    xy = table.xy[used]
     extent = QgsRectangle(*xy.min(0), *xy.max(0))
     if not table.position and QgsWkbTypes.flatType(table.source.shape) != Qgis.WkbType.Point:
         for feature in table.again(run.task.local()):
@@ -66,14 +66,14 @@ def read_grid(
     run: Run, crs: QgsCoordinateReferenceSystem, extent: QgsRectangle, cell: tuple[float, float] | None
 ) -> Grid:
     """`extent` and `cell` are the defaults."""
-    if run.given("EXTENT"):
+    if run.given(outputs.EXTENT):
         extent = run.tool.parameterAsExtent(run.parameters, "EXTENT", run.context, crs)
     side = max(extent.width(), extent.height())
     if extent.isNull() or not 0 < side < math.inf:
         raise GwrError(
             Message("The raster extent is empty, or outside the layer's CRS. Leave it empty to cover the data.")
         )
-    size = run.number("CELL_SIZE")
+    size = run[outputs.CELL_SIZE]
     width, height = (size, size) if size is not None else cell or (float(f"{side / DEFAULT_CELLS:.2g}"),) * 2
     unit = QgsUnitTypes.toString(crs.mapUnits())
     cells = max(extent.width() / width, 1) * max(extent.height() / height, 1) if width > 0 else math.inf

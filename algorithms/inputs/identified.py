@@ -4,24 +4,27 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...core.data.selection import Selection
 from ...core.support.arrays import Floats
 from ...core.support.task import Task
+from ..parameters import data, windows
 from ..run import Run
-from .rows import RowReader, Selection, unique_labels
-from .table import Position, read_table
+from .rows import RowReader, unique_labels
+from .table import Position, Table, read_table
 
 
 @dataclass(frozen=True)
 class Identified:
+    table: Table
     selection: Selection
     labels: np.ndarray
     coords: Floats
 
 
 def read_identified(run: Run, task: Task) -> Identified:
-    key = run.text("ID_FIELD")
-    table = read_table(run, run.source("INPUT"), [key], Position.of(run), task).true_to_scale(run)
+    key = run[windows.ID_FIELD]
+    table = read_table(run, run.source(data.INPUT), [key], Position.of(run), task).true_to_scale(run)
     labels, reader = np.array(unique_labels(table, key), object), RowReader(table)
     coords = reader.coords(table.locator)
     selection = reader.select(run)
-    return Identified(selection, labels[selection.used], coords[selection.used])
+    return Identified(table, selection, labels[selection.used], coords[selection.used])

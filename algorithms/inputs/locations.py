@@ -1,7 +1,6 @@
 """From a layer's coordinates to ones in which a straight line is a distance in meters."""
 
 import math
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -20,14 +19,12 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack its exce
     QgsPoint,
 )
 
-from ...core.spatial.globe import CYLINDRICAL, MAX_SCALE_ERROR, Ellipsoid
+from ...core.spatial.globe import CYLINDRICAL, HALF_THE_WORLD, MAX_SCALE_ERROR, Ellipsoid, stands_for_none
 from ...core.support.arrays import Floats
 from ...core.support.messages import Message
 from ..gdal_errors import gdal_errors
 
 NOWHERE = (math.nan, math.nan)
-HALF_THE_WORLD = 1e7
-"""In meters, roughly and at high latitudes. A wider shape may be split by the date line."""
 
 
 class Locator:
@@ -134,9 +131,7 @@ def like_degrees(xy: Floats) -> bool:
 
 
 def defined(crs: QgsCoordinateReferenceSystem) -> QgsCoordinateReferenceSystem:
-    """No CRS, in place of one that only says so. R writes those, with a unit of no length."""
-    stands_in = crs.isValid() and re.search(r'^\w+\["Undefined|LENGTHUNIT\["[^"]*",0[\],]', wkt(crs))
-    return QgsCoordinateReferenceSystem() if stands_in else crs
+    return QgsCoordinateReferenceSystem() if crs.isValid() and stands_for_none(wkt(crs)) else crs
 
 
 def geographic(crs: QgsCoordinateReferenceSystem) -> QgsCoordinateReferenceSystem:

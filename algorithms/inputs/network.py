@@ -5,18 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 from qgis.core import QgsCurve
 
+from ...core.spatial.streets import MINUTES_PER_METER
 from ...core.support.arrays import Floats
 from ...core.support.messages import GwrError, Message, refuse
 from ...core.support.task import Task
+from ..parameters import data, network
 from ..run import Run
 from .headers import field_problems, find_field
 from .locations import Locator, vertices
-from .numbers import MARKS, Numbers
+from .numbers import Numbers
 from .values import Field
 
 MAX_SEGMENTS = 20_000_000
-MINUTES_PER_METER = 60 / 1000
-"""At 1 km/h."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Segments:
 
 
 def read_segments(run: Run, locator: Locator, task: Task) -> Segments:
-    source, speed_field = run.source("NETWORK"), run.text("SPEED_FIELD")
+    source, speed_field = run.source(network.NETWORK), run[network.SPEED_FIELD]
     refuse(field_problems(source, [speed_field] if speed_field else []))
     index = source.fields.indexOf(find_field(source, speed_field) or "")
     lines, ids, speeds, total = [], [], [], 0
@@ -57,8 +57,8 @@ def read_segments(run: Run, locator: Locator, task: Task) -> Segments:
 
 def _rates(run: Run, field: Field) -> Floats:
     """Minutes per meter; NaN on a closed line."""
-    numbers = Numbers([field], run.choice("DECIMAL_MARK", MARKS))
-    speeds, default = numbers(field), run.number("DEFAULT_SPEED") or 0.0
+    numbers = Numbers([field], run[data.DECIMAL_MARK])
+    speeds, default = numbers(field), run[network.DEFAULT_SPEED]
     run.inform(*numbers.notes)
     if (speeds < 0).any():
         raise GwrError(

@@ -11,7 +11,6 @@ from ...core.support.arrays import Floats
 from ...core.support.messages import GwrError, Message
 from .values import NO_NUMBER, Field, is_null, label
 
-MARKS = (None, "point", "comma")
 WORDS = {
     "true": 1.0,
     "false": 0.0,

@@ -4,26 +4,31 @@ from dataclasses import dataclass
 
 from ...core.data.matching import Matching, Offer
 from ...core.data.sample import Rows, Sample
+from ...core.data.selection import Selection
+from ...core.data.study import Schema
 from ...core.support.messages import GwrError, Message, refuse
 from ...core.support.task import Task
+from ..parameters import data
+from ..parameters.kinds import Parameter
 from ..run import Run
 from .headers import field_problems, find_field
-from .rows import RowReader, Selection, rows_at
-from .schema import Schema
+from .rows import RowReader
+from .schema import model_locator
 from .sources import Source
-from .table import Position, read_table
+from .table import Position, Table, read_table
 
 
 @dataclass(frozen=True)
-class Places:
+class NewRows:
+    table: Table
     selection: Selection
     rows: Rows
 
 
-def read_places(run: Run, parameter: str, sample: Sample, schema: Schema, task: Task) -> Places:
-    source, locator = run.source(parameter), schema.locator(run, sample)
+def read_places(run: Run, parameter: Parameter, sample: Sample, schema: Schema, task: Task) -> NewRows:
+    source, locator = run.source(parameter), model_locator(run, schema, sample)
     matching, names = _match_fields(run, source, sample, schema)
-    position = Position.of(run) if parameter == "INPUT" else None
+    position = Position.of(run) if parameter is data.INPUT else None
     # In a layer with another CRS, fields of the same names are likely to be in that CRS too.
     alike = not source.has_geometry or source.crs == locator.crs
     if not position and schema.x and alike and find_field(source, schema.x) and find_field(source, schema.y):
@@ -46,16 +51,16 @@ def read_places(run: Run, parameter: str, sample: Sample, schema: Schema, task: 
     exposure = reader.exposure(next(remaining)) if schema.exposure else None
     times = reader.times(run, next(remaining), schema.dated)[0] if schema.time else None
     selection = reader.select(run)
-    rows = rows_at(selection.used, coords, columns, exposure=exposure, times=times)
+    rows = Rows.among(selection.used, coords, columns, exposure=exposure, times=times)
     if len(matching.by_order) > 1:  # a single field under another name is the user's own choice
         refuse(matching.misfits(sample, lambda j: rows.X[:, j]))
-    return Places(selection, rows)
+    return NewRows(table, selection, rows)
 
 
 def _match_fields(run: Run, source: Source, sample: Sample, schema: Schema) -> tuple[Matching, list[str]]:
     """The listed fields if there are any, and for the rest the layer's own of the same names."""
     needed = [*(variable.name for variable in sample.variables), *filter(None, (schema.exposure, schema.time))]
-    given, required = run.fields("PREDICTION_FIELDS"), len(sample.variables)
+    given, required = run[data.PREDICTION_FIELDS], len(sample.variables)
     matching = Matching.by_name(needed, [Offer.named(name) for name in given]).then_by_order(required)
     if given and (matching.missing(required) or len(matching.found) < len(given)):
         raise GwrError(
@@ -72,7 +77,7 @@ def _match_fields(run: Run, source: Source, sample: Sample, schema: Schema) -> t
             *problems,
             Message(
                 "If they have other names, list them all under {parameter}, in this order: {needed}.",
-                parameter=run.label("PREDICTION_FIELDS"),
+                parameter=run.label(data.PREDICTION_FIELDS),
                 needed=needed,
             ),
         )

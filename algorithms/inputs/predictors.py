@@ -6,12 +6,12 @@ import numpy as np
 
 from ...core.data.matching import Matching
 from ...core.data.sample import Sample, Variable
+from ...core.data.study import Schema
 from ...core.support.arrays import Floats
 from ...core.support.messages import GwrError, Message, refuse
 from ..run import Run
 from .bands import Band, bands_of
 from .grid import Grid, read_grid
-from .schema import Schema
 
 CHECKED_CELLS = 200
 """Along each side, to see whether a raster that was matched by order is like its field."""

@@ -4,32 +4,20 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import compress
-from typing import Any
 
 import numpy as np
 
 from ...core.data.levels import codes_of
-from ...core.data.sample import Rows
-from ...core.support.arrays import Floats, Indices, Mask
-from ...core.support.messages import Flags, GwrError, Message, raised, refuse, tally
+from ...core.data.selection import Selection, Sieve
+from ...core.support.arrays import Floats, Mask
+from ...core.support.messages import GwrError, Message, refuse
+from ..parameters import data
 from ..run import Run
-from .dates import ORDERS, read_dates, unreadable_time
+from .dates import read_dates, unreadable_time
 from .locations import Locator
 from .numbers import NotNumbers, Numbers
 from .table import Table
 from .values import Field
-
-NO_LOCATION, BLANK = Message("no location"), Message("blank row")
-
-
-@dataclass(frozen=True)
-class Selection:
-    """Which of a table's features a model uses."""
-
-    table: Table
-    used: Indices
-    excluded: Flags
-    """Over all the features."""
 
 
 @dataclass
@@ -38,21 +26,17 @@ class RowReader:
 
     table: Table
     problems: list[Message] = field(default_factory=list)
-    excluded: Flags = field(default_factory=list)
+    sieve: Sieve = field(default_factory=Sieve)
 
     def coords(self, locator: Locator) -> Floats:
-        coords = locator.coords(self.table.xy, self.table.locator.crs)
-        self.excluded.append((NO_LOCATION, np.isnan(coords).any(1)))
-        return coords
+        return self.sieve.located(locator.coords(self.table.xy, self.table.locator.crs))
 
     def numbers(self, name: str, cure: Message | None = None) -> Floats:
         """`cure` is for a field that holds something else."""
         return self.read(name, self.table.numbers, cure)
 
     def exposure(self, name: str) -> Floats:
-        values = self.numbers(name)
-        self.excluded.append((Message("{field} is not above zero", field=self.table.fields[name].name), values <= 0))
-        return values
+        return self.sieve.positive(self.table.fields[name].name, self.numbers(name))
 
     def times(self, run: Run, name: str, dated: bool | None = None) -> tuple[Floats, bool]:
         """Days if the field holds dates, and whether it does. `dated` is what a model expects."""
@@ -69,26 +53,10 @@ class RowReader:
 
     def select(self, run: Run) -> Selection:
         refuse(self.problems)
-        table, layer = self.table, self.table.source.name
-        run.inform(*table.numbers.notes)
-        run.warn(*table.numbers.doubts)
-        excluded = raised({str(reason): (reason, rows & ~table.blank) for reason, rows in self.excluded}.values())
-        used = np.flatnonzero(~np.any([table.blank, *(rows for _, rows in excluded)], axis=0))
-        if not len(used):
-            raise GwrError(
-                Message("No feature of {layer} can be used: {reasons}.", layer=layer, reasons=tally(excluded))
-            )
-        if excluded:
-            run.warn(
-                Message(
-                    "{count:,} of the {total:,} features of {layer} cannot be used: {reasons}.",
-                    count=table.filled - len(used),
-                    total=table.filled,
-                    layer=layer,
-                    reasons=tally(excluded),
-                )
-            )
-        return Selection(table, used, raised([*excluded, (BLANK, table.blank)]))
+        run.inform(*self.table.numbers.notes)
+        selection = self.sieve.select(self.table.source.name, self.table.blank)
+        run.warn(*self.table.numbers.doubts, *selection.warnings())
+        return selection
 
     def read(self, name: str, convert: Callable[[Field], Floats], cure: Message | None = None) -> Floats:
         found = self.table.fields[name]
@@ -97,8 +65,7 @@ class RowReader:
         except GwrError as error:
             self.problems += [*error.problems, *([cure] if cure and isinstance(error, NotNumbers) else [])]
             return np.zeros(len(self.table))
-        self.excluded.append((Message("{field} is missing", field=found.name), np.isnan(values)))
-        return values
+        return self.sieve.present(found.name, values)
 
 
 def read_times(run: Run, found: Field, numbers: Numbers, dated: bool | None) -> tuple[Floats, bool]:
@@ -106,7 +73,7 @@ def read_times(run: Run, found: Field, numbers: Numbers, dated: bool | None) -> 
     if dated is False:
         with suppress(NotNumbers):
             return numbers(found), False
-    if dates := read_dates(found, run.choice("DATE_ORDER", (None, *ORDERS))):
+    if dates := read_dates(found, run[data.DATE_ORDER]):
         if dated is False:
             raise GwrError(Message("The model's time is a number, but {field} holds dates.", field=found.name))
         run.inform(*dates.notes)
@@ -120,11 +87,6 @@ def read_times(run: Run, found: Field, numbers: Numbers, dated: bool | None) -> 
             Message("The model's time is a date, so {field} must hold dates such as 2024-12-31.", field=found.name)
         )
     return values, bool(dated)
-
-
-def rows_at(used: Indices, coords: Floats, columns: list[Floats], **optional: Floats | None) -> Rows:
-    extras: dict[str, Any] = {name: values[used] for name, values in optional.items() if values is not None}
-    return Rows(coords=coords[used], X=np.column_stack(columns)[used], **extras)
 
 
 def unique_labels(table: Table, name: str) -> list[str]:

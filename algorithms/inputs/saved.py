@@ -2,20 +2,17 @@
 
 from ...core.results.advice import event_notes
 from ...core.support.messages import GwrError, Message
-from ...core.workflows.storage import SavedModel, damaged, load_model
+from ...core.workflows.storage import SavedModel, load_model
 from ..needs import LEARNING, unmet_needs
-from ..outputs.audit import Audit
+from ..parameters.data import SAVED_MODEL
 from ..run import Run
-from .schema import Schema
 
 
-def read_model(run: Run) -> tuple[SavedModel, Schema, Audit]:
-    path = run.tool.parameterAsFile(run.parameters, "MODEL", run.context)
-    model = load_model(path)
+def read_model(run: Run) -> SavedModel:
+    model = load_model(run[SAVED_MODEL])
     if model.recipe.learning and (problem := unmet_needs(LEARNING)):
         raise GwrError(Message("{problem}", problem=problem))
+    if not model.schema.crs and model.recipe.sample.coords.shape[1] != 2:
+        raise GwrError(Message("This model's places do not have two coordinates, so it can be applied only in Python."))
     run.inform(*event_notes(model.recipe.sample))
-    try:
-        return model, Schema(**model.context["schema"]), Audit(model.context["audit"])
-    except (KeyError, TypeError):
-        raise GwrError(damaged(path)) from None
+    return model

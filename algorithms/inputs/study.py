@@ -6,70 +6,59 @@ from dataclasses import dataclass, replace
 
 from ...core.data.checks import sample_problems
 from ...core.data.levels import binary_outcome, checked_levels, levels_of
-from ...core.data.sample import Sample, Variable
-from ...core.data.settings import CHOICES, Settings
+from ...core.data.sample import Rows, Sample, Variable
+from ...core.data.settings import Settings
+from ...core.data.study import Schema, Study
+from ...core.families import FAMILIES
 from ...core.support.arrays import Floats
 from ...core.support.messages import GwrError, Message, refuse
 from ...core.support.task import Task
+from ..parameters import data, inference, windows
+from ..parameters.kinds import Fields, Parameter
 from ..run import Run
 from .distances import read_pairs
 from .headers import find_field
 from .locations import wkt
 from .numbers import WORDS, NotNumbers
-from .rows import RowReader, Selection, rows_at
-from .schema import Schema
-from .table import Position, read_table
+from .rows import RowReader
+from .table import Position, Table, read_table
 from .values import Field, label
 
 
 @dataclass(frozen=True)
-class Study:
-    selection: Selection
-    sample: Sample
-    settings: Settings
-    schema: Schema
-
-    @property
-    def distance_unit(self) -> Message:
-        if self.sample.pairs:
-            return Message("table units")
-        return Message("meters") if self.schema.crs else Message("layer units")
-
-    @property
-    def unit(self) -> Message:
-        """Of the bandwidth."""
-        return Message("neighbors") if self.settings.adaptive else self.distance_unit
+class LayerStudy(Study):
+    table: Table
 
 
-def read_study(run: Run, task: Task) -> Study:
-    source = run.source("INPUT")
+def read_study(run: Run, task: Task) -> LayerStudy:
+    source = run.source(data.INPUT)
 
-    def spelled(parameter: str) -> list[str]:
-        return list(dict.fromkeys(find_field(source, name) or name for name in run.fields(parameter)))
+    def spelled(parameter: Fields) -> list[str]:
+        return list(dict.fromkeys(find_field(source, name) or name for name in run[parameter]))
 
-    def single(parameter: str) -> str:
-        return run.text(parameter) and (find_field(source, run.text(parameter)) or run.text(parameter))
+    def single(parameter: Parameter[str]) -> str:
+        return run[parameter] and (find_field(source, run[parameter]) or run[parameter])
 
-    categorical, fixed = spelled("CATEGORICAL"), spelled("GLOBAL_FIELDS")
-    names = list(dict.fromkeys([*spelled("EXPLANATORY"), *fixed, *categorical]))
-    dependent, exposure, time, key = map(single, ("DEPENDENT", "EXPOSURE", "TIME_FIELD", "ID_FIELD"))
-    key = key if run.given("DISTANCES") else ""
+    categorical, global_fields = spelled(data.CATEGORICAL), spelled(data.GLOBAL_FIELDS)
+    names = list(dict.fromkeys([*spelled(data.EXPLANATORY), *global_fields, *categorical]))
+    dependent, exposure, time, key = map(single, (data.DEPENDENT, data.EXPOSURE, windows.TIME_FIELD, windows.ID_FIELD))
+    key = key if run.given(windows.DISTANCES) else ""
     refuse(_role_problems(run, dependent, names, key))
     wanted = [name for name in (dependent, *names, exposure, time, key) if name]
     table = read_table(run, source, wanted, Position.of(run), task.part(0, 0.5 if key else 1)).true_to_scale(run)
 
     reader = RowReader(table)
     coords, (y, event) = reader.coords(table.locator), _response(run, reader, dependent)
-    references = dict(zip(categorical, map(label, run.text("REFERENCE_LEVELS").split(";")), strict=False))
+    references = dict(zip(categorical, map(label, run[data.REFERENCE_LEVELS].split(";")), strict=False))
     variables, columns = [], []
     for name in names:
         if name in categorical:
             levels = _levels(reader, name, references.get(name))
-            is_global = name in fixed or not run.flag("LOCAL_CATEGORIES")
+            is_global = name in global_fields or not run[data.LOCAL_CATEGORIES]
             variables.append(Variable(name, is_global, levels, references.get(name) or None))
             columns.append(reader.codes(name, levels))
         else:
-            variables.append(Variable(name, name in fixed))
+            variables.append(Variable(name, name in global_fields))
             cure = Message("If {field} holds categories, list it under Categorical fields (CATEGORICAL).", field=name)
             columns.append(reader.numbers(name, cure))
     exposures = reader.exposure(exposure) if exposure else None
@@ -78,7 +67,7 @@ def read_study(run: Run, task: Task) -> Study:
     used = selection.used
     run.warn(*table.locator.doubts(table.xy))
 
-    rows = rows_at(used, coords, columns, exposure=exposures, times=times)
+    rows = Rows.among(used, coords, columns, exposure=exposures, times=times)
     sample = Sample(
         **vars(rows), y=y[used], variables=tuple(variables), dependent=dependent, event=event, ids=table.ids[used]
     )
@@ -95,25 +84,25 @@ def read_study(run: Run, task: Task) -> Study:
     )
     settings = read_settings(run)
     refuse(sample_problems(sample, settings))
-    return Study(selection, sample, settings, schema)
+    return LayerStudy(selection, sample, settings, schema, table)
 
 
 def read_settings(run: Run) -> Settings:
     return Settings(
-        family=run.choice("MODEL_TYPE", CHOICES["family"]),
-        dispersion=run.choice("DISPERSION", CHOICES["dispersion"]),
-        kernel=run.choice("KERNEL", CHOICES["kernel"]),
-        adaptive=run.choice("NEIGHBORHOOD", (True, False)),
-        neighbor_limit=run.integer("NEIGHBOR_LIMIT"),
-        bandwidth=run.number("BANDWIDTH"),
-        bandwidths=_bandwidths(run.text("BANDWIDTHS")),
-        search=run.choice("SEARCH", CHOICES["search"]),
-        criterion=run.choice("CRITERION", CHOICES["criterion"]),
-        min_bandwidth=run.number("MIN_BANDWIDTH"),
-        max_bandwidth=run.number("MAX_BANDWIDTH"),
-        step=run.number("STEP"),
-        time_scale=run.number("TIME_SCALE") if run.given("TIME_FIELD") else None,
-        seed=run.integer("SEED") or 0,
+        family=run[data.MODEL_TYPE],
+        dispersion=run[data.DISPERSION],
+        kernel=run[windows.KERNEL],
+        adaptive=run[windows.NEIGHBORHOOD],
+        neighbor_limit=run[windows.NEIGHBOR_LIMIT],
+        bandwidth=run[windows.BANDWIDTH],
+        bandwidths=_bandwidths(run[windows.BANDWIDTHS]),
+        search=run[windows.SEARCH],
+        criterion=run[windows.CRITERION],
+        min_bandwidth=run[windows.MIN_BANDWIDTH],
+        max_bandwidth=run[windows.MAX_BANDWIDTH],
+        step=run[windows.STEP],
+        time_scale=run[windows.TIME_SCALE] if run.given(windows.TIME_FIELD) else None,
+        seed=run[inference.SEED],
     )
 
 
@@ -131,16 +120,17 @@ def _role_problems(run: Run, dependent: str, names: list[str], key: str) -> Iter
         yield Message("Choose a dependent field and at least one explanatory field.")
     if dependent in names:
         yield Message("{field} cannot explain itself. Remove it from the explanatory fields.", field=dependent)
-    if run.given("DISTANCES") and not key:
+    if run.given(windows.DISTANCES) and not key:
         yield Message(
-            "A distance table needs {parameter}, to link its ids to the features.", parameter=run.label("ID_FIELD")
+            "A distance table needs {parameter}, to link its ids to the features.",
+            parameter=run.label(windows.ID_FIELD),
         )
 
 
 def _response(run: Run, reader: RowReader, name: str) -> tuple[Floats, str | None]:
     """The dependent values, and in a binary model of labels the one that counts as 1."""
-    found, event = reader.table.fields[name], label(run.text("EVENT_LEVEL")) or None
-    if run.choice("MODEL_TYPE", CHOICES["family"]) != "binomial":
+    found, event = reader.table.fields[name], label(run[data.EVENT_LEVEL]) or None
+    if not FAMILIES[run[data.MODEL_TYPE]].is_binary:
         two = len(levels_of(found.labels())) == 2 if isinstance(found.values[0], str) else False
         cure = Message("If {field} has two outcomes, choose the binary model type.", field=name)
         return reader.numbers(name, cure if two else None), None

@@ -11,10 +11,11 @@ from ...core.data.checks import MAX_ROWS, too_many_rows
 from ...core.support.arrays import Floats, Indices, Mask
 from ...core.support.messages import GwrError, Message, refuse, some
 from ...core.support.task import Task
+from ..parameters import data
 from ..run import Run
 from .headers import field_problems, find_field
 from .locations import Locator, like_degrees
-from .numbers import MARKS, Numbers
+from .numbers import Numbers
 from .sources import Source, reporting
 from .spool import Spool
 from .values import Field, label
@@ -30,15 +31,19 @@ class Position:
 
     @classmethod
     def of(cls, run: Run) -> "Position | None":
-        x, y = run.text("X_FIELD"), run.text("Y_FIELD")
+        x, y = run[data.X_FIELD], run[data.Y_FIELD]
         if bool(x) != bool(y):
             raise GwrError(
-                Message("Give both {x} and {y}, or neither.", x=run.label("X_FIELD"), y=run.label("Y_FIELD"))
+                Message("Give both {x} and {y}, or neither.", x=run.label(data.X_FIELD), y=run.label(data.Y_FIELD))
             )
         if not x:
             return None
-        crs = run.crs("FIELDS_CRS")
-        if run.given("FIELDS_CRS") and isinstance(text := run.parameters.get("FIELDS_CRS"), str) and not crs.isValid():
+        crs = run[data.FIELDS_CRS]
+        if (
+            run.given(data.FIELDS_CRS)
+            and isinstance(text := run.parameters.get("FIELDS_CRS"), str)
+            and not crs.isValid()
+        ):
             raise GwrError(Message("“{crs}” is not a CRS that QGIS knows. Write it like EPSG:4326.", crs=text))
         return cls(x, y, crs)
 
@@ -62,10 +67,6 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.ids)
-
-    @property
-    def filled(self) -> int:
-        return int((~self.blank).sum())
 
     def true_to_scale(self, run: Run) -> "Table":
         """With distances on the ellipsoid if its map distorts them."""
@@ -115,7 +116,7 @@ def read_table(run: Run, source: Source, names: list[str], position: Position | 
     fields = {
         name: Field(own, values, numbered) for name, own, (_, values) in zip(names, spelled, columns, strict=True)
     }
-    numbers = Numbers(list(fields.values()), run.choice("DECIMAL_MARK", MARKS))
+    numbers = Numbers(list(fields.values()), run[data.DECIMAL_MARK])
     if position:
         xy = np.column_stack([numbers(fields[position.x]), numbers(fields[position.y])])
         locator = Locator(_crs_of_fields(run, position, source, xy), locator.context)

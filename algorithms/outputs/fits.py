@@ -1,30 +1,27 @@
-"""A fit's layer, styles and figures."""
+"""A fit's styles and figures."""
 
 from ...core.models.learning.fit import Learned
 from ...core.results.fit import Fit
 from ...core.results.moran import Moran
-from ...core.support.task import Task
-from ...core.workflows.analysis import Analysis
-from ..inputs.study import Study
+from ...core.workflows.analysis.local import LocalAnalysis
+from ...core.workflows.columns import term_field
 from ..run import Run
 from ..text import tr
-from .audit import Audit
 from .colors import CONDITION, RESIDUALS, Scale
-from .columns import learned_columns, local_columns, term_field
-from .layers import write_features
-from .styles import Style, apply_styles
+from .reports.document import Report
+from .styles import Style
+
+Presentation = tuple[list[Style], Report]
 
 
 def residual_style(fit: Fit) -> Style:
-    if fit.family.linear:
+    if fit.family.identity_link:
         return Style(tr("Standardized residuals"), "STD_RESID", RESIDUALS)
     return Style(tr("Deviance residuals"), "DEV_RESID", RESIDUALS)
 
 
-def write_local_layer(run: Run, study: Study, analysis: Analysis, audit: Audit, task: Task) -> None:
+def local_styles(analysis: LocalAnalysis) -> list[Style]:
     fit, explained = analysis.fit, Scale.amount(analysis.windows.explained)
-    columns = local_columns(analysis, standardize=run.flag("STANDARDIZE"))
-    written = write_features(run, "OUTPUT", study.selection, columns, analysis.flags, task)
     coefficients = [
         Style(
             tr("Coefficient: {field}").format(field=fit.names[j]) if j else tr("Intercept"),
@@ -34,38 +31,30 @@ def write_local_layer(run: Run, study: Study, analysis: Analysis, audit: Audit, 
         )
         for j in fit.frame.terms.local.tolist()
     ]
-    styles = [
+    return [
         residual_style(fit),
         *coefficients,
         Style(tr("Local R²"), "LOCAL_R2", explained)
-        if fit.family.linear
+        if fit.family.identity_link
         else Style(tr("Local deviance explained"), "LOCAL_DEV", explained),
         Style(tr("Condition number"), "COND", CONDITION),
     ]
-    apply_styles(run, written, styles, audit)
 
 
 def report_figures(run: Run, fit: Fit, moran: Moran) -> None:
     summary = fit.summary
-    figures = {
-        "AICC": summary.aicc,
-        "GLOBAL_AICC": fit.global_summary.aicc,
-        "DEVIANCE_EXPLAINED": summary.explained,
-        "MORAN_I": moran.value,
-    }
-    if fit.family.linear:
-        figures |= {"R2": summary.explained, "ADJ_R2": summary.adjusted}
-    run.give(**figures)
+    run.give(AICC=summary.aicc, GLOBAL_AICC=fit.global_summary.aicc)
+    run.give(DEVIANCE_EXPLAINED=summary.explained, MORAN_I=moran.value)
+    if fit.family.identity_link:
+        run.give(R2=summary.explained, ADJ_R2=summary.adjusted)
 
 
-def write_learned_layer(run: Run, study: Study, fit: Learned, audit: Audit, task: Task) -> None:
-    written = write_features(run, "OUTPUT", study.selection, learned_columns(fit), fit.flags, task)
+def learner_styles(fit: Learned) -> list[Style]:
     importances = [
         Style(tr("Importance: {field}").format(field=variable.name), f"IMP_{variable.name}", Scale.amount(values))
-        for variable, values in zip(study.sample.variables, fit.importance.T, strict=True)
+        for variable, values in zip(fit.frame.sample.variables, fit.importance.T, strict=True)
     ]
-    styles = [held_out_style(), Style(tr("Local R²"), "LOCAL_R2", Scale.amount(fit.explained)), *importances]
-    apply_styles(run, written, styles, audit)
+    return [held_out_style(), Style(tr("Local R²"), "LOCAL_R2", Scale.amount(fit.explained)), *importances]
 
 
 def held_out_style() -> Style:

@@ -17,12 +17,14 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QMetaType
 
+from ...core.data.selection import Selection
 from ...core.support.arrays import Floats
 from ...core.support.messages import Flags, Message
 from ...core.support.task import Task
-from ..inputs.rows import Selection
+from ...core.workflows.columns import Column, for_all_rows
 from ..inputs.sources import reporting
 from ..inputs.table import Table
+from ..parameters.kinds import Parameter
 from ..run import Run
 from ..text import say
 from .delivery.sinks import Content, Staged, stage_layer
@@ -36,17 +38,6 @@ TYPES = {"f": QMetaType.Type.Double, "i": QMetaType.Type.Int}
 
 
 @dataclass(frozen=True)
-class Column:
-    name: str
-    values: np.ndarray
-    """One per used row. NaN is written as NULL."""
-    term: int = 0
-    """Tells names apart when a format cuts them short."""
-    known: np.ndarray | None = None
-    """Where whole numbers or text have a value; by default, everywhere."""
-
-
-@dataclass(frozen=True)
 class Written:
     to: Destination
     staged: Staged
@@ -56,26 +47,12 @@ class Written:
     count: int
 
 
-def status_column(flags: Flags, rows: int) -> Column:
-    text = np.full(rows, "", object)
-    for reason, marked in flags:
-        words = say(reason)
-        # A reason may start with a field's name, which a spreadsheet must not take for a formula.
-        text[marked] += f"; '{words}" if words.startswith(("=", "+", "-", "@")) else f"; {words}"
-    return Column("STATUS", np.array([each[2:] or "ok" for each in text], object))
-
-
 def write_features(
-    run: Run, name: str, selection: Selection, columns: list[Column], flags: Flags, task: Task
+    run: Run, output: Parameter, table: Table, selection: Selection, columns: list[Column], flags: Flags, task: Task
 ) -> Written:
     """Every feature of the input, in order, with the columns and a STATUS added."""
-    table, source, to = selection.table, selection.table.source, run.destinations[name]
-    spread = np.zeros((len(flags), len(table)), bool)
-    spread[:, selection.used] = np.reshape([rows for _, rows in flags], (len(flags), len(selection.used)))
-    status = status_column(
-        [*selection.excluded, *zip((reason for reason, _ in flags), spread, strict=True)], len(table)
-    )
-    columns = [*(_spread(column, selection) for column in columns), status]
+    source, to = table.source, run.destinations[output.name]
+    columns = for_all_rows(selection, columns, flags, say)
     fields, names = _fields(run, to, columns, _reserved(to, table), source.fields.toList())
 
     def filled() -> Iterator[QgsFeature]:
@@ -92,13 +69,13 @@ def write_features(
 
 def write_table(
     run: Run,
-    name: str,
+    output: Parameter,
     columns: list[Column],
     task: Task,
     points: tuple[Floats, QgsCoordinateReferenceSystem] | None = None,
 ) -> Written:
     """A new layer of points, or of rows without geometry."""
-    to, count = run.destinations[name], len(columns[0].values)
+    to, count = run.destinations[output.name], len(columns[0].values)
     fields, names = _fields(run, to, columns, set(), [])
 
     def filled() -> Iterator[QgsFeature]:
@@ -124,15 +101,6 @@ def _type(values: np.ndarray) -> QMetaType.Type:
 
 def _point(x: float, y: float) -> QgsGeometry:
     return QgsGeometry() if np.isnan(x) else QgsGeometry(QgsPoint(x, y))
-
-
-def _spread(column: Column, selection: Selection) -> Column:
-    """From the used rows to all the features."""
-    if len(selection.used) == len(selection.table):
-        return column
-    values, known = np.zeros(len(selection.table), column.values.dtype), np.zeros(len(selection.table), bool)
-    values[selection.used], known[selection.used] = column.values, True if column.known is None else column.known
-    return Column(column.name, values, column.term, known)
 
 
 def _rows(columns: list[Column]) -> Iterator[list[Any]]:

@@ -5,16 +5,15 @@ from collections import Counter
 import numpy as np
 
 from ...core.data.sample import Rows
-from ...core.models.learning.fit import Learned
-from ...core.results.fit import Fit
+from ...core.results.fitted import Fitted
 from ...core.results.prediction import beyond_reach
 from ...core.support.arrays import Floats
 from ...core.support.messages import GwrError, Message, tally
 from ...core.support.task import Task
-from ...core.workflows.recipe import predict_rows
 from ..inputs.grid import Grid
 from ..inputs.locations import Locator
 from ..inputs.predictors import Predictors
+from ..parameters.outputs import PREDICTION_RASTER, UNCERTAINTY
 from ..run import Run
 from ..text import say
 from .audit import Audit
@@ -24,7 +23,7 @@ from .rasters import RASTER, Raster, cell_points, write_rasters
 
 
 def prediction_files(run: Run) -> list[Destination]:
-    files = [to for name in ("OUTPUT", "UNCERTAINTY") if (to := run.destination(name))]
+    files = [to for each in (PREDICTION_RASTER, UNCERTAINTY) if (to := run.destination(each))]
     for to in files:
         if to.path.suffix.lower() not in (".tif", ".tiff"):
             raise GwrError(Message("{output} is a GeoTIFF, so its name must end in .tif.", output=to.label))
@@ -34,7 +33,7 @@ def prediction_files(run: Run) -> list[Destination]:
 def write_prediction_rasters(
     run: Run,
     files: list[Destination],
-    fit: Fit | Learned,
+    fit: Fitted,
     predictors: Predictors,
     locator: Locator,
     time: float | None,
@@ -56,7 +55,7 @@ def write_prediction_rasters(
         valid[valid] = ~beyond_reach(fit.frame, fit.radii, rows().points(fit.settings.time_scale), part)
         found = np.full((len(cells), 2), np.nan)
         if valid.any():
-            prediction = predict_rows(fit, rows(), part)
+            prediction = fit.predict(rows(), part)
             found[valid] = np.column_stack([prediction.mean, prediction.standard_error])
             flagged.update({say(reason): int(marked.sum()) for reason, marked in prediction.flags})
         return found[:, : len(files)]

@@ -31,7 +31,7 @@ def check_destinations(run: Run) -> None:
 def _problems(run: Run) -> Iterator[Message]:
     outputs = []
     for definition in run.tool.destinationParameterDefinitions():
-        if to := run.destination(definition.name()):
+        if to := run.destination(run.declared[definition.name()]):
             outputs += [(to, definition.type() == "folderDestination")] if not to.in_memory else []
         elif not definition.flags() & Qgis.ProcessingParameterFlag.Optional:
             yield Message("{problem}", problem=run.tool.invalidSinkError({}, definition.name()))
@@ -59,7 +59,9 @@ def _harms(run: Run, to: Destination, earlier: list[Destination]) -> Iterator[Me
     claimed = to.store if to.names_table else replace(to.store, table="")
     near = [(name, origin) for name, origin in run.inputs.origins if claimed.beside(origin)]
     views = _views(to) if near and claimed.table else {}
-    hit = [(run.label(name), origin) for name, origin in near if claimed.overlaps(_through(views, origin))]
+    hit = [
+        (run.label(run.declared[name]), origin) for name, origin in near if claimed.overlaps(_through(views, origin))
+    ]
     hit += [(other.label, other.store) for other in earlier if to.store.overlaps(other.store)]
     for label, store in dict(reversed(hit)).items():
         yield Message(

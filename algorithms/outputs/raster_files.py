@@ -8,8 +8,8 @@ from pathlib import Path
 from osgeo import gdal
 
 from ...core.support.messages import GwrError, Message, refuse
+from ...core.workflows.columns import term_field
 from ..gdal_errors import GdalError, gdal_errors
-from .columns import term_field
 from .delivery.files import try_replacing
 from .destinations import Destination
 from .names import file_stems

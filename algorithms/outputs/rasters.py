@@ -22,7 +22,6 @@ from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtXml import QDomDocument
 
 from ...core.results.fit import Fit
-from ...core.results.prediction import coefficient_surfaces
 from ...core.support.arrays import Floats
 from ...core.support.messages import GwrError, Message
 from ...core.support.task import Task
@@ -110,7 +109,7 @@ def write_coefficient_rasters(
             points = np.column_stack([points, np.full(len(points), time * (fit.settings.time_scale or 0.0))])
         found = np.full((len(points), len(rasters)), np.nan, np.float32)
         if valid.any():
-            found[valid] = np.hstack(coefficient_surfaces(fit, points[valid], part))
+            found[valid] = np.hstack(fit.coefficients_at(points[valid], part))
         return found
 
     write_rasters(run, rasters, grid, values, audit, task)

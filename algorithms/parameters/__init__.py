@@ -1,1 +1,1 @@
-"""The tools' parameters."""
+"""Every parameter that tools share, declared once, so that one idea has one name and one help text."""

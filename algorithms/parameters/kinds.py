@@ -1,100 +1,234 @@
-"""Short ways to define a parameter. Every one takes its help text."""
+"""The kinds of parameter. Each is declared once, with its words, its QGIS definition and the way to read it."""
 
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any, Generic, TypeVar
 
 from qgis.core import (
     Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsProcessingContext,
     QgsProcessingOutputNumber,
     QgsProcessingParameterBoolean,
+    QgsProcessingParameterCrs,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterEnum,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterField,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterFileDestination,
     QgsProcessingParameterNumber,
+    QgsProcessingParameters,
     QgsProcessingParameterString,
 )
 
-Parameter = QgsProcessingParameterDefinition
-P = TypeVar("P", bound=Parameter)
+from ...core.support.messages import Message
+from ..text import say
+
+T = TypeVar("T")
+P = TypeVar("P", bound="Parameter")
+Definition = QgsProcessingParameterDefinition
 
 
-def helped(parameter: P, help_text: str) -> P:
-    parameter.setHelp(help_text)
-    return parameter
+@dataclass(frozen=True)
+class Parameter(Generic[T]):
+    name: str
+    label: Message
+    help: Message
+    _: KW_ONLY
+    advanced: bool = False
+
+    @property
+    def empty(self) -> T:
+        """What it reads as if it is left blank, or in a tool that lacks it."""
+        raise TypeError(f"{self.name} is read through Run's own methods")
+
+    def read(self, definition: Definition, value: Any, context: QgsProcessingContext) -> T:
+        return self.empty
+
+    def definition(self) -> Definition:
+        made = self._make(self.name, say(self.label))
+        made.setHelp(say(self.help))
+        if self.advanced:
+            made.setFlags(made.flags() | Qgis.ProcessingParameterFlag.Advanced)
+        return made
+
+    def but(self: P, **changes: Any) -> P:
+        """The same parameter, as one tool words or requires it."""
+        return replace(self, **changes)
+
+    def _make(self, name: str, label: str) -> Definition:
+        raise NotImplementedError
 
 
-def advanced(*parameters: Parameter) -> list[Parameter]:
-    for parameter in parameters:
-        parameter.setFlags(parameter.flags() | Qgis.ProcessingParameterFlag.Advanced)
-    return list(parameters)
+@dataclass(frozen=True)
+class Choice(Parameter[Any]):
+    """QGIS knows an option by its position, so they only ever grow at the end. The first is the default."""
+
+    options: Mapping[Any, Message | str]
+
+    @property
+    def empty(self) -> Any:
+        return next(iter(self.options))
+
+    def read(self, definition: Definition, value: Any, context: QgsProcessingContext) -> Any:
+        return list(self.options)[QgsProcessingParameters.parameterAsEnum(definition, value, context)]
+
+    def _make(self, name: str, label: str) -> Definition:
+        return QgsProcessingParameterEnum(name, label, [say(each) for each in self.options.values()], defaultValue=0)
 
 
-def source(
-    name: str,
-    label: str,
-    help_text: str,
-    kind: Qgis.ProcessingSourceType = Qgis.ProcessingSourceType.Vector,
-    *,
-    optional: bool = False,
-) -> Parameter:
-    return helped(QgsProcessingParameterFeatureSource(name, label, [kind], optional=optional), help_text)
+@dataclass(frozen=True)
+class Real(Parameter[Any]):
+    """Optional, and then None, if it has no default."""
+
+    default: float | None = None
+    _: KW_ONLY
+    least: float = 0
+    most: float = 1.7976931348623157e308
+
+    @property
+    def empty(self) -> Any:
+        return self.default
+
+    def read(self, definition: Definition, value: Any, context: QgsProcessingContext) -> Any:
+        return QgsProcessingParameters.parameterAsDouble(definition, value, context)
+
+    def _make(self, name: str, label: str) -> Definition:
+        types = Qgis.ProcessingNumberParameterType
+        kind = types.Integer if isinstance(self, Integer) else types.Double
+        return QgsProcessingParameterNumber(
+            name, label, kind, self.default, self.default is None, self.least, self.most
+        )
 
 
-def field(
-    name: str, label: str, help_text: str, *, of: str = "INPUT", many: bool = False, optional: bool = True
-) -> Parameter:
+class Integer(Real):
+    def read(self, definition: Definition, value: Any, context: QgsProcessingContext) -> Any:
+        return QgsProcessingParameters.parameterAsInt(definition, value, context)
+
+
+@dataclass(frozen=True)
+class Switch(Parameter[bool]):
+    default: bool = False
+
+    @property
+    def empty(self) -> bool:
+        return self.default
+
+    def read(self, definition: Definition, value: Any, context: QgsProcessingContext) -> bool:
+        return QgsProcessingParameters.parameterAsBoolean(definition, value, context)
+
+    def _make(self, name: str, label: str) -> Definition:
+        return QgsProcessingParameterBoolean(name, label, defaultValue=self.default)
+
+
+class Text(Parameter[str]):
+    @property
+    def empty(self) -> str:
+        return ""
+
+    def read(self, definition: Definition, value: Any, context: QgsProcessingContext) -> str:
+        return QgsProcessingParameters.parameterAsString(definition, value, context) or ""
+
+    def _make(self, name: str, label: str) -> Definition:
+        return QgsProcessingParameterString(name, label, optional=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Field(Text):
     """Of any type, since a CSV file's numbers often arrive as text."""
-    definition = QgsProcessingParameterField(
-        name, label, parentLayerParameterName=of, allowMultiple=many, optional=optional
-    )
-    return helped(definition, help_text)
+
+    of: str = "INPUT"
+    optional: bool = True
+
+    def _make(self, name: str, label: str) -> Definition:
+        return QgsProcessingParameterField(name, label, parentLayerParameterName=self.of, optional=self.optional)
 
 
-def choice(name: str, label: str, help_text: str, options: list[str]) -> Parameter:
-    return helped(QgsProcessingParameterEnum(name, label, options, defaultValue=0), help_text)
+@dataclass(frozen=True, kw_only=True)
+class Fields(Parameter[list[str]]):
+    of: str = "INPUT"
+    optional: bool = True
+
+    @property
+    def empty(self) -> list[str]:
+        return []
+
+    def read(self, definition: Definition, value: Any, context: QgsProcessingContext) -> list[str]:
+        return [each for each in QgsProcessingParameters.parameterAsStrings(definition, value, context) if each.strip()]
+
+    def _make(self, name: str, label: str) -> Definition:
+        return QgsProcessingParameterField(
+            name, label, parentLayerParameterName=self.of, allowMultiple=True, optional=self.optional
+        )
 
 
-def real(name: str, label: str, help_text: str, default: float | None = None, **limits: Any) -> Parameter:
-    """Optional if it has no default."""
-    return _number(Qgis.ProcessingNumberParameterType.Double, name, label, help_text, default, limits)
+class Crs(Parameter[QgsCoordinateReferenceSystem]):
+    @property
+    def empty(self) -> QgsCoordinateReferenceSystem:
+        return QgsCoordinateReferenceSystem()
+
+    def read(self, definition: Definition, value: Any, context: QgsProcessingContext) -> QgsCoordinateReferenceSystem:
+        return QgsProcessingParameters.parameterAsCrs(definition, value, context)
+
+    def _make(self, name: str, label: str) -> Definition:
+        return QgsProcessingParameterCrs(name, label, optional=True)
 
 
-def integer(name: str, label: str, help_text: str, default: int | None = None, **limits: Any) -> Parameter:
-    return _number(Qgis.ProcessingNumberParameterType.Integer, name, label, help_text, default, limits)
+@dataclass(frozen=True)
+class FileToRead(Text):
+    formats: tuple[Message, ...]
+
+    def read(self, definition: Definition, value: Any, context: QgsProcessingContext) -> str:
+        return QgsProcessingParameters.parameterAsFile(definition, value, context)
+
+    def _make(self, name: str, label: str) -> Definition:
+        return QgsProcessingParameterFile(name, label, fileFilter=";;".join(map(say, self.formats)))
 
 
-def switch(name: str, label: str, help_text: str, *, default: bool = False) -> Parameter:
-    return helped(QgsProcessingParameterBoolean(name, label, defaultValue=default), help_text)
+@dataclass(frozen=True)
+class FileToWrite(Parameter[None]):
+    format: Message
+    by_default: bool = True
+
+    def _make(self, name: str, label: str) -> Definition:
+        return QgsProcessingParameterFileDestination(
+            name, label, say(self.format), optional=True, createByDefault=self.by_default
+        )
 
 
-def string(name: str, label: str, help_text: str) -> Parameter:
-    return helped(QgsProcessingParameterString(name, label, optional=True), help_text)
+@dataclass(frozen=True)
+class Layer(Parameter[None]):
+    shape: Qgis.ProcessingSourceType = Qgis.ProcessingSourceType.Vector
+    optional: bool = False
+
+    def _make(self, name: str, label: str) -> Definition:
+        return QgsProcessingParameterFeatureSource(name, label, [self.shape], optional=self.optional)
 
 
-def sink(
-    name: str,
-    label: str,
-    help_text: str,
-    kind: Qgis.ProcessingSourceType = Qgis.ProcessingSourceType.VectorAnyGeometry,
-    *,
-    optional: bool = False,
-) -> Parameter:
-    definition = QgsProcessingParameterFeatureSink(name, label, kind, optional=optional, createByDefault=not optional)
-    return helped(definition, help_text)
+@dataclass(frozen=True)
+class Sink(Parameter[None]):
+    shape: Qgis.ProcessingSourceType = Qgis.ProcessingSourceType.VectorAnyGeometry
+    optional: bool = False
+
+    def _make(self, name: str, label: str) -> Definition:
+        wanted = not self.optional
+        return QgsProcessingParameterFeatureSink(
+            name, label, self.shape, optional=self.optional, createByDefault=wanted
+        )
+
+
+@dataclass(frozen=True)
+class Other(Parameter[None]):
+    """One of QGIS's classes that needs nothing from us."""
+
+    kind: type[Any]
+    options: dict[str, Any] = field(default_factory=dict)
+
+    def _make(self, name: str, label: str) -> Definition:
+        return self.kind(name, label, **self.options)
 
 
 def results(**labels: str) -> list[QgsProcessingOutputNumber]:
     return [QgsProcessingOutputNumber(name, label) for name, label in labels.items()]
-
-
-def _number(
-    kind: Qgis.ProcessingNumberParameterType,
-    name: str,
-    label: str,
-    help_text: str,
-    default: float | None,
-    limits: dict[str, Any],
-) -> Parameter:
-    definition = QgsProcessingParameterNumber(name, label, kind, default, default is None, **{"minValue": 0, **limits})
-    return helped(definition, help_text)

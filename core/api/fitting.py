@@ -1,70 +1,215 @@
-"""Fitting from plain arrays."""
+"""Fitting from Python. Each keyword is described once, in `manual.py`."""
 
-from collections.abc import Sequence
-from dataclasses import fields
-from typing import Any
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
+from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
-from ..data.checks import new_row_problems
-from ..data.sample import Sample, rows_of
-from ..data.settings import Settings
-from ..models.global_model import global_regression
-from ..models.gwr import gwr
-from ..models.learning.fit import Learned, learn
 from ..models.learning.learners import Learning
-from ..models.multiscale.fit import mgwr
-from ..results.fit import Fit
-from ..results.prediction import Prediction
 from ..support.messages import refuse
-from ..support.task import Task
-from ..workflows.recipe import predict_rows
+from ..support.task import Progress
+from ..workflows import comparison
+from ..workflows.analysis.base import Inference
+from ..workflows.recipe import Recipe
+from .arguments import checked, record_of, task_of
+from .manual import documented
+from .reading import read_study
+from .results import Learner, NeighborhoodComparison, Regression
 
-_DATA = ("exposure", "times", "distances", "names", "global_terms")
-_RUN = ("progress", "threads", "executor")
-
-
-def fit_gwr(coords: ArrayLike, X: ArrayLike, y: ArrayLike, **options: Any) -> Fit:
-    """One regression per row, with one bandwidth. X has no intercept column.
-
-    Options are the fields of `Settings`, the keywords of `Sample.of`, and `progress` and `threads`.
-    """
-    sample, task = _prepare(coords, X, y, options)
-    return gwr(sample, Settings(**options), task)
+Columns = Sequence[str | int]
+FamilyName = Literal["gaussian", "binomial", "poisson"]
+KernelName = Literal["bisquare", "gaussian", "gaussian-arcgis", "exponential", "tricube", "boxcar"]
 
 
-def fit_mgwr(coords: ArrayLike, X: ArrayLike, y: ArrayLike, **options: Any) -> Fit:
-    """Multiscale GWR, with one bandwidth per term. Options are as in `fit_gwr`."""
-    sample, task = _prepare(coords, X, y, options)
-    bandwidths = tuple(() if (given := options.pop("bandwidths", None)) is None else given)
-    return mgwr(sample, Settings(bandwidths=bandwidths, **options), task)
+@documented
+def fit_gwr(
+    coords: Any,
+    X: Any,
+    y: ArrayLike,
+    *,
+    family: FamilyName = "gaussian",
+    exposure: ArrayLike | None = None,
+    dispersion: Literal["automatic", "poisson", "negative-binomial"] = "automatic",
+    kernel: KernelName = "bisquare",
+    adaptive: bool = True,
+    bandwidth: float | None = None,
+    search: Literal["automatic", "golden", "intervals"] = "automatic",
+    criterion: Literal["aicc", "cv", "aic", "bic"] = "aicc",
+    step: float | None = None,
+    min_bandwidth: float | None = None,
+    max_bandwidth: float | None = None,
+    neighbor_limit: int | None = None,
+    times: ArrayLike | None = None,
+    time_scale: float | None = None,
+    distances: Any = None,
+    global_terms: Columns = (),
+    local_categories: bool = False,
+    names: Sequence[str] | None = None,
+    categorical: Columns = (),
+    reference_levels: Mapping[str | int, Any] | None = None,
+    event: Any = None,
+    crs: Any = None,
+    lonlat: bool = False,
+    significance: Literal["map-wide", "da-silva-fotheringham", "uncorrected"] = "map-wide",
+    standardize: bool = False,
+    test_variation: bool = False,
+    alpha: float = 0.05,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Regression:
+    """Geographically weighted regression: one regression at every row, with one bandwidth."""
+    return Regression(*_fit("gwr", locals()))
 
 
-def fit_global(coords: ArrayLike, X: ArrayLike, y: ArrayLike, **options: Any) -> Fit:
-    """One regression for the whole area. Options are as in `fit_gwr`."""
-    sample, task = _prepare(coords, X, y, options)
-    return global_regression(sample, Settings(**options), task)
+@documented
+def fit_mgwr(
+    coords: Any,
+    X: Any,
+    y: ArrayLike,
+    *,
+    family: FamilyName = "gaussian",
+    exposure: ArrayLike | None = None,
+    dispersion: Literal["automatic", "poisson", "negative-binomial"] = "automatic",
+    kernel: KernelName = "bisquare",
+    adaptive: bool = True,
+    bandwidths: Sequence[float | None] | None = None,
+    search: Literal["automatic", "golden", "intervals"] = "automatic",
+    criterion: Literal["aicc", "cv", "aic", "bic"] = "aicc",
+    step: float | None = None,
+    min_bandwidth: float | None = None,
+    max_bandwidth: float | None = None,
+    neighbor_limit: int | None = None,
+    times: ArrayLike | None = None,
+    time_scale: float | None = None,
+    distances: Any = None,
+    global_terms: Columns = (),
+    local_categories: bool = False,
+    names: Sequence[str] | None = None,
+    categorical: Columns = (),
+    reference_levels: Mapping[str | int, Any] | None = None,
+    event: Any = None,
+    crs: Any = None,
+    lonlat: bool = False,
+    significance: Literal["map-wide", "da-silva-fotheringham", "uncorrected"] = "map-wide",
+    standardize: bool = False,
+    alpha: float = 0.05,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Regression:
+    """Multiscale GWR: a bandwidth for each term."""
+    return Regression(*_fit("mgwr", locals()))
 
 
-def fit_learner(coords: ArrayLike, X: ArrayLike, y: ArrayLike, **options: Any) -> Learned:
-    """Local machine learning. Options are as in `fit_gwr`, with the fields of `Learning`."""
-    sample, task = _prepare(coords, X, y, options)
-    learning = Learning(**_take(options, [field.name for field in fields(Learning)]))
-    return learn(sample, Settings(**options), learning, task)
+@documented
+def fit_global(
+    coords: Any,
+    X: Any,
+    y: ArrayLike,
+    *,
+    family: FamilyName = "gaussian",
+    exposure: ArrayLike | None = None,
+    dispersion: Literal["automatic", "poisson", "negative-binomial"] = "automatic",
+    global_terms: Columns = (),
+    names: Sequence[str] | None = None,
+    categorical: Columns = (),
+    reference_levels: Mapping[str | int, Any] | None = None,
+    event: Any = None,
+    crs: Any = None,
+    lonlat: bool = False,
+    alpha: float = 0.05,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Regression:
+    """One regression for the whole area, with tests of its assumptions."""
+    return Regression(*_fit("global", locals()))
 
 
-def predict(fit: Fit | Learned, coords: ArrayLike, X: ArrayLike, *, alpha: float = 0.05, **options: Any) -> Prediction:
-    """A fit at new places. Options are `exposure` and `times`, and `progress` and `threads`."""
-    task = Task(**_take(options, _RUN))
-    rows = rows_of(coords, X, **options)
-    refuse(new_row_problems(rows, fit.frame.sample))
-    return predict_rows(fit, rows, task, alpha)
+@documented
+def fit_learner(
+    coords: Any,
+    X: Any,
+    y: ArrayLike,
+    *,
+    family: Literal["gaussian", "binomial"] = "gaussian",
+    learner: Literal["forest", "boosting", "linear"] = "forest",
+    estimator: Any = None,
+    trees: int = 100,
+    max_depth: int | None = None,
+    min_leaf: int = 1,
+    max_features: float | None = None,
+    learning_rate: float = 0.1,
+    penalty: float = 1.0,
+    group_size: int | None = None,
+    strategy: Literal["ensemble", "nearest"] = "ensemble",
+    global_weight: float = 0.0,
+    kernel: KernelName = "bisquare",
+    adaptive: bool = True,
+    bandwidth: float | None = None,
+    min_bandwidth: float | None = None,
+    max_bandwidth: float | None = None,
+    neighbor_limit: int | None = None,
+    times: ArrayLike | None = None,
+    time_scale: float | None = None,
+    distances: Any = None,
+    names: Sequence[str] | None = None,
+    categorical: Columns = (),
+    reference_levels: Mapping[str | int, Any] | None = None,
+    event: Any = None,
+    crs: Any = None,
+    lonlat: bool = False,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress | None = None,
+    executor: Executor | None = None,
+) -> Learner:
+    """Local machine learning, with held-out predictions and importances. It needs scikit-learn."""
+    return Learner(*_fit("learn", locals()))
 
 
-def _prepare(coords: ArrayLike, X: ArrayLike, y: ArrayLike, options: dict[str, Any]) -> tuple[Sample, Task]:
-    """Takes the options that describe the data and the run, and leaves the settings."""
-    return Sample.of(coords, X, y, **_take(options, _DATA)), Task(**_take(options, _RUN))
+@documented
+def compare_neighborhoods(
+    coords: Any,
+    X: Any,
+    y: ArrayLike,
+    *,
+    family: FamilyName = "gaussian",
+    exposure: ArrayLike | None = None,
+    dispersion: Literal["automatic", "poisson", "negative-binomial"] = "automatic",
+    kernel: KernelName = "bisquare",
+    global_terms: Columns = (),
+    local_categories: bool = False,
+    names: Sequence[str] | None = None,
+    categorical: Columns = (),
+    reference_levels: Mapping[str | int, Any] | None = None,
+    event: Any = None,
+    crs: Any = None,
+    lonlat: bool = False,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> NeighborhoodComparison:
+    """Searches both a number of neighbors and a distance band, and recommends one."""
+    given = checked(locals())
+    study = read_study(given)
+    found = comparison.compare_neighborhoods(study.sample, study.settings, task_of(given))
+    adaptive, fixed = (
+        Regression(
+            fit, Recipe("gwr", study.sample, fit.settings), replace(study, settings=fit.settings), threads=threads
+        )
+        for fit in (found.adaptive.fit, found.fixed.fit)
+    )
+    return NeighborhoodComparison(adaptive, fixed, found)
 
 
-def _take(options: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
-    return {name: options.pop(name) for name in names if name in options}
+def _fit(kind: str, arguments: dict[str, Any]) -> tuple[Any, ...]:
+    """The fields of a `Model`."""
+    given = checked(arguments)
+    inference, learning = record_of(Inference, given), record_of(Learning, given) if "learner" in given else None
+    refuse(inference.problems())
+    study = read_study(given)
+    recipe = Recipe(kind, study.sample, study.settings, learning)
+    return recipe.fit(task_of(given)), recipe, study, inference, given["threads"]

@@ -1,14 +1,17 @@
 """What can be said about a sample before any slow work: errors first, then warnings."""
 
+import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
+from ..families import FAMILIES, Family
 from ..support.arrays import Floats, Indices
 from ..support.linalg import Factor, product
 from ..support.messages import Message, some
-from .levels import needs_two_outcomes
-from .sample import Rows, Sample
+from .sample import Sample
 from .settings import Settings
 from .terms import Terms
 
@@ -26,10 +29,6 @@ NO_DATA_CODES = (-99, -999, -9999, -99999, -999999, -32768, 999, 9999, 99999, 99
 
 def sample_problems(sample: Sample, settings: Settings) -> Iterator[Message]:
     n = len(sample)
-    extras = [values for values in (sample.exposure, sample.times) if values is not None]
-    if sample.X.shape != (n, len(sample.variables)) or any(len(v) != n for v in [sample.y, *extras]):
-        yield Message("The coordinates, X and y must have one row for each place, and X one column for each name.")
-        return
     if n > MAX_ROWS:
         yield too_many_rows(n)
         return
@@ -53,18 +52,10 @@ def sample_problems(sample: Sample, settings: Settings) -> Iterator[Message]:
                 "Leave it out, or add features where it differs.",
                 field=name,
             )
-    yield from _response_problems(sample, settings.family)
+    if settings.family in FAMILIES:
+        yield from _response_problems(sample, FAMILIES[settings.family])
     yield from _neighborhood_problems(sample)
     yield from settings.problems(n)
-
-
-def new_row_problems(rows: Rows, sample: Sample) -> Iterator[Message]:
-    if rows.X.shape != (len(rows), sample.X.shape[1]) or rows.coords.shape[1] != sample.coords.shape[1]:
-        yield Message("The coordinates and X must have one row for each place, and the columns of the model's own.")
-    elif not (len(rows) and np.isfinite(rows.coords).all() and np.isfinite(rows.X).all()):
-        yield Message("There must be at least one place to predict at, and no missing values.")
-    if (rows.exposure is None) != (sample.exposure is None):
-        yield Message("Give an exposure if, and only if, the model has one.")
 
 
 def too_many_rows(rows: int) -> Message:
@@ -75,25 +66,10 @@ def too_many_rows(rows: int) -> Message:
     )
 
 
-def _response_problems(sample: Sample, family: str) -> Iterator[Message]:
-    y = sample.y
-
-    def listed(values: Floats) -> list[str]:
-        return [f"{value:g}" for value in np.unique(values)[:7]]
-
-    if family == "binomial" and not np.isin(y, (0, 1)).all():
-        yield needs_two_outcomes(sample.dependent, listed(y))
-    if family == "poisson" and (wrong := (y < 0) | (y != np.round(y))).any():
-        yield Message(
-            "A count model needs whole numbers of 0 or more in {field}, but it holds {values}. For a "
-            "rate, give the count here and its denominator as the exposure.",
-            field=sample.dependent,
-            values=some(listed(y[wrong]), 6),
-        )
-    if sample.exposure is not None and family != "poisson":
+def _response_problems(sample: Sample, family: Family) -> Iterator[Message]:
+    yield from family.problems(sample.y, sample.dependent)
+    if sample.exposure is not None and not family.takes_exposure:
         yield Message("Only a count model takes an exposure. Choose the count model type, or clear the exposure.")
-    elif sample.exposure is not None and sample.exposure.min() <= 0:
-        yield Message("The exposure must be above zero in every row.")
 
 
 def _neighborhood_problems(sample: Sample) -> Iterator[Message]:
@@ -143,14 +119,6 @@ def collinearity_problems(terms: Terms, design: Floats) -> Iterator[Message]:
         )
 
 
-def sites(points: Floats) -> Indices:
-    """A number for each row, shared by the rows that stand on the same spot."""
-    order = np.lexsort(points.T)
-    numbers = np.empty(len(points), int)
-    numbers[order] = np.cumsum(np.diff(points[order], axis=0, prepend=points[order[:1]]).any(axis=1))
-    return numbers
-
-
 def sample_warnings(sample: Sample, site: Indices) -> Iterator[Message]:
     if len(sample) < SMALL_SAMPLE:
         yield Message(
@@ -165,6 +133,15 @@ def sample_warnings(sample: Sample, site: Indices) -> Iterator[Message]:
             rows=int(stacks[stacks > 1].sum()),
             most=int(stacks.max()),
         )
+    for variable in sample.variables:
+        spellings = Counter(map(_plainly, variable.levels))
+        if alike := [level for level in variable.levels if len(level) > 2 and spellings[_plainly(level)] > 1]:
+            yield Message(
+                "{field} has levels that differ only in case, accents or punctuation: {levels}. If they mean the same, "
+                "spell them alike.",
+                field=variable.name,
+                levels=some(alike),
+            )
     numeric = [(v.name, values) for v, values in zip(sample.variables, sample.X.T, strict=True) if not v.levels]
     for name, values in [(sample.dependent, sample.y), *numeric]:
         for rows in _strays(np.ascontiguousarray(values)):
@@ -176,6 +153,11 @@ def sample_warnings(sample: Sample, site: Indices) -> Iterator[Message]:
                 value=values[rows[0]],
                 ids=some(ids.tolist(), 5),
             )
+
+
+def _plainly(level: str) -> str:
+    """Without spaces, accents and stops, except before a digit."""
+    return re.sub(r"[\s.,;_\u0300-\u036f]+(?!\d)", "", unicodedata.normalize("NFKD", level).casefold())
 
 
 def _strays(values: Floats) -> Iterator[Indices]:

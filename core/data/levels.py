@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from ..families.binomial import needs_two_outcomes
 from ..support.arrays import Floats
 from ..support.messages import GwrError, Message, some
 
@@ -13,6 +14,7 @@ MAX_LEVELS = 100
 
 def label(value: object) -> str:
     """A value as the text by which ids and categories compare, so that 7, 7.0 and "7" are one."""
+    value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, int | float):
         return str(int(value)) if isinstance(value, int) or value.is_integer() else repr(value)
     text = "" if value is None else str(value).strip()
@@ -68,15 +70,6 @@ def binary_outcome(field: str, labels: Sequence[str], event: str | None) -> tupl
         raise GwrError(_no_level(field, event, sorted(spellings.values())))
     outcomes = {text: float(text == chosen) for text in spellings}
     return np.array([outcomes.get(text.casefold(), np.nan) for text in labels]), spellings[chosen]
-
-
-def needs_two_outcomes(field: str, values: Sequence[str]) -> Message:
-    return Message(
-        "A binary model needs 0 and 1, or two words, in {field}, but it holds {values}. To model one of these against "
-        "the rest, give it as the event (EVENT_LEVEL).",
-        field=field,
-        values=some(values, 6),
-    )
 
 
 def _no_level(field: str, level: str | None, levels: Sequence[str]) -> Message:

@@ -1,11 +1,9 @@
 """The data that a model is fitted to, or applied to."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.sparse import coo_matrix, issparse, spmatrix
 
 from ..spatial.distance_table import Pairs
 from ..support.arrays import Floats, Indices
@@ -24,21 +22,12 @@ class Variable:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rows:
-    """Places with their explanatory values."""
-
+class Places:
     coords: Floats
-    X: Floats
-    """(rows, variables). A category holds indices into its levels, and -1 for any other level."""
-    exposure: Floats | None = None
     times: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.coords)
-
-    @property
-    def offset(self) -> Floats:
-        return np.zeros(len(self)) if self.exposure is None else np.log(self.exposure)
 
     def points(self, time_scale: float | None) -> Floats:
         """Coordinates in which distance is a straight line."""
@@ -50,8 +39,30 @@ class Rows:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Rows(Places):
+    """Places with their explanatory values."""
+
+    X: Floats
+    """(rows, variables). A category holds indices into its levels, and -1 for any other level."""
+    exposure: Floats | None = None
+
+    @staticmethod
+    def among(used: Indices, coords: Floats, columns: list[Floats], **optional: Floats | None) -> "Rows":
+        extras: dict[str, Any] = {name: values[used] for name, values in optional.items() if values is not None}
+        return Rows(coords=coords[used], X=np.column_stack(columns)[used], **extras)
+
+    @property
+    def offset(self) -> Floats:
+        return np.zeros(len(self)) if self.exposure is None else np.log(self.exposure)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Sample(Rows):
     """Rows with a dependent variable, and the names that messages use."""
+
+    VALUES: ClassVar[tuple[str, ...]] = ("coords", "X", "y", "exposure", "times")
+    """The arrays with an entry for each row that a result depends on."""
+    ARRAYS: ClassVar[tuple[str, ...]] = (*VALUES, "ids")
 
     y: Floats
     variables: tuple[Variable, ...]
@@ -63,57 +74,15 @@ class Sample(Rows):
     pairs: Pairs | None = None
     """A distance table, which replaces straight lines."""
 
+    @property
+    def arrays(self) -> dict[str, Any]:
+        """Those that it has."""
+        return {name: values for name in self.ARRAYS if (values := getattr(self, name)) is not None}
+
+    @property
+    def tie_breakers(self) -> list[Floats]:
+        return [*self.X.T, self.offset, self.y]
+
     def take(self, rows: Indices) -> "Sample":
-        arrays = {name: getattr(self, name) for name in ("coords", "X", "y", "exposure", "times", "ids")}
-        taken = {name: values[rows] for name, values in arrays.items() if values is not None}
+        taken = {name: values[rows] for name, values in self.arrays.items()}
         return replace(self, pairs=self.pairs and self.pairs.among(rows, len(self)), **taken)
-
-    @classmethod
-    def of(
-        cls,
-        coords: ArrayLike,
-        X: ArrayLike,
-        y: ArrayLike,
-        *,
-        exposure: ArrayLike | None = None,
-        times: ArrayLike | None = None,
-        distances: ArrayLike | spmatrix | None = None,
-        names: Sequence[str] | None = None,
-        global_terms: Sequence[int] = (),
-    ) -> "Sample":
-        """A sample from anything array-like. `global_terms` are column numbers of X."""
-        rows = rows_of(coords, X, exposure=exposure, times=times)
-        names = names or [f"x{column + 1}" for column in range(rows.X.shape[1])]
-        variables = tuple(Variable(name, column in global_terms) for column, name in enumerate(names))
-        return cls(**vars(rows), y=_vector(y), variables=variables, pairs=_pairs(distances))
-
-
-def rows_of(
-    coords: ArrayLike, X: ArrayLike, *, exposure: ArrayLike | None = None, times: ArrayLike | None = None
-) -> Rows:
-    return Rows(
-        coords=_matrix(coords),
-        X=_matrix(X),
-        exposure=None if exposure is None else _vector(exposure),
-        times=None if times is None else _vector(times),
-    )
-
-
-def _vector(values: ArrayLike) -> Floats:
-    return np.asarray(values, float).ravel()
-
-
-def _matrix(values: ArrayLike) -> Floats:
-    array = np.asarray(values, float)
-    return array[:, None] if array.ndim == 1 else array
-
-
-def _pairs(distances: ArrayLike | spmatrix | None) -> Pairs | None:
-    if distances is None:
-        return None
-    if issparse(distances):
-        table = coo_matrix(distances)
-        return Pairs(table.row, table.col, table.data.astype(float))
-    dense = np.asarray(distances, float)
-    origins, destinations = np.nonzero(np.isfinite(dense))
-    return Pairs(origins, destinations, dense[origins, destinations])

@@ -1,17 +1,16 @@
 """The choices that define a fit."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from ..families.base import FAMILIES
+from ..families import FAMILIES
 from ..spatial.kernels import KERNELS
 from ..support.messages import Message
 
-# Each tool's list of choices has the same order, and only ever grows at the end.
-CHOICES = {
-    "family": tuple(FAMILIES),
-    "kernel": tuple(KERNELS),
+CHOICES: dict[str, Collection[str]] = {
+    "family": FAMILIES,
+    "kernel": KERNELS,
     "search": ("automatic", "golden", "intervals"),
     "criterion": ("aicc", "cv", "aic", "bic"),
     "dispersion": ("automatic", "poisson", "negative-binomial"),
@@ -43,7 +42,7 @@ class Settings:
     def problems(self, rows: int) -> Iterator[Message]:
         for name, choices in CHOICES.items():
             if getattr(self, name) not in choices:
-                yield Message("{name} must be one of {choices}.", name=name, choices=choices)
+                yield Message("{name} must be one of {choices}.", name=name, choices=list(choices))
         sizes = [self.bandwidth, *self.bandwidths, self.min_bandwidth, self.max_bandwidth]
         for value in dict.fromkeys([*sizes, self.step]):
             if value is not None and not 1e-100 < value < 1e100:

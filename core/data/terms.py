@@ -62,7 +62,7 @@ class Terms:
         return np.flatnonzero([not term.is_global for term in self.items])
 
     @cached_property
-    def fixed(self) -> Indices:
+    def globals(self) -> Indices:
         """Positions of the global terms."""
         return np.flatnonzero([term.is_global for term in self.items])
 
@@ -85,14 +85,25 @@ class Terms:
         return design
 
     def unseen_flags(self, X: Floats) -> Flags:
-        return raised(
-            (Message("unseen level of {field}", field=self.variables[column].name), self._unseen(X, column))
-            for column in self.references
-        )
+        return raised((unseen_level(self.variables[column]), self._unseen(X, column)) for column in self.references)
 
     def _unseen(self, X: Floats, column: int) -> Mask:
         seen = [term.level for term in self.items if term.column == column and term.level is not None]
         return ~np.isin(X[:, column], [*seen, self.references[column]])
+
+
+def varying(X: Floats) -> Mask:
+    """The variables that can have a term in a model of these rows."""
+    return np.ptp(X, axis=0) > 0
+
+
+def constant_flags(variables: tuple[Variable, ...], X: Floats, new: Floats) -> Flags:
+    """New rows that differ in a variable which is constant in X, and so was left out."""
+    return raised((unseen_level(variables[j]), new[:, j] != X[0, j]) for j in np.flatnonzero(~varying(X)))
+
+
+def unseen_level(variable: Variable) -> Message:
+    return Message("unseen level of {field}", field=variable.name)
 
 
 def _spread(values: Floats) -> tuple[float, float]:

@@ -4,14 +4,14 @@ import math
 from dataclasses import replace
 
 from ..bandwidth.ranges import search_range
-from ..bandwidth.scoring import Scorer
 from ..bandwidth.search import Search
 from ..bandwidth.time_scale import best_time_scale
+from ..bandwidth.trials import Evaluator
 from ..data.checks import sample_problems
 from ..data.frame import Frame
 from ..data.sample import Sample
 from ..data.settings import Settings
-from ..families.base import FAMILIES, Dispersion
+from ..families import FAMILIES
 from ..results.advice import fit_notes, fit_warnings
 from ..results.fit import Fit, assemble
 from ..solvers.baseline import Baseline
@@ -19,17 +19,11 @@ from ..solvers.global_terms import settle
 from ..solvers.local import Problem
 from ..support.messages import GwrError, Message, refuse
 from ..support.task import Task
-from .surfaces import Surfaces
+from .gwr_surfaces import GwrSurfaces
 
 
 def gwr(sample: Sample, settings: Settings, task: Task) -> Fit:
-    warnings: list[Message] = []
-    if sample.times is not None and settings.time_scale is None:
-        scale, warnings = search_time_scale(sample, settings, task.part(0, 0.8))
-        settings, task = replace(settings, time_scale=scale), task.part(0.8, 1)
-    baseline = Baseline.of(Frame.of(sample, settings), FAMILIES[settings.family])
-    fit = fit_frame(baseline, settings, task)
-    return replace(fit, warnings=(*fit.warnings, *warnings))
+    return fit_frame(Baseline.of(Frame.of(sample, settings), FAMILIES[settings.family]), settings, task)
 
 
 def fit_frame(baseline: Baseline, settings: Settings, task: Task) -> Fit:
@@ -40,20 +34,19 @@ def fit_frame(baseline: Baseline, settings: Settings, task: Task) -> Fit:
     # The fit can outdate its search: it may call for the other family, or move the global terms.
     for stage, last in ((task.part(0.2, 0.9), False), (task.part(0.9, 1), True)):
         bandwidth = search.run(stage.part(0, 0.7)).bandwidth if search else whole(settings.bandwidth or 0, settings)
-        model = Surfaces(frame, settle(problem, bandwidth, stage.part(0.7, 0.85)), bandwidth)
-        estimates = model.estimate(None, frame.design, stage.part(0.85, 1))
-        problem = model.shared.problem
-        family = wanted = problem.family
-        if _weighs_dispersion(settings):
-            wanted = Dispersion.of(problem.y, family.mean(estimates.link + frame.offset)).family(settings.dispersion)
-        moved = search and len(problem.fixed) and not family.linear
+        surfaces = GwrSurfaces(frame, settle(problem, bandwidth, stage.part(0.7, 0.85)), bandwidth)
+        estimates = surfaces.estimate(None, frame.design, stage.part(0.85, 1))
+        problem = surfaces.shared.problem
+        family, response = problem.family, problem.response
+        wanted = family.suited(response.y, family.mean(estimates.link + response.offset), settings.dispersion)
+        moved = search and len(problem.global_x) and not family.least_squares
         if last or (wanted.name == family.name and not moved):
             break
         problem = replace(problem, family=wanted)
         search = search and new_search(baseline, problem, settings)
 
     bandwidths = tuple(math.inf if term.is_global else bandwidth for term in frame.terms.items)
-    fit = assemble("gwr", settings, baseline, family, model, estimates, bandwidths)
+    fit = assemble("gwr", settings, baseline, family, surfaces, estimates, bandwidths)
     if math.isnan(fit.summary.dof):
         raise GwrError(
             Message(
@@ -68,27 +61,24 @@ def fit_frame(baseline: Baseline, settings: Settings, task: Task) -> Fit:
 
 
 def new_search(baseline: Baseline, problem: Problem, settings: Settings) -> Search:
-    scorer = Scorer(problem, baseline.held_out)
+    evaluator = Evaluator(problem, baseline.held_out, dispersion=settings.dispersion)
     bounds = search_range(baseline.frame, settings, len(problem.x))
-    return Search(scorer, problem.windows, settings, bounds, problem.family.linear)
+    return Search(evaluator, problem.windows, settings, bounds, problem.family)
 
 
 def prepare_search(baseline: Baseline, settings: Settings, task: Task) -> tuple[Search, Problem]:
     """The search, under the family that a first scan of the counts calls for."""
     problem = Problem.of(baseline)
-    if not _weighs_dispersion(settings):
-        return new_search(baseline, problem, settings), problem
     # Under overdispersion Poisson's own best bandwidth is so narrow that it hides the dispersion.
-    family = Dispersion.of(problem.y, baseline.mean).family(settings.dispersion)
-    if not family.alpha:
+    family = problem.family.suited(problem.response.y, baseline.mean, settings.dispersion)
+    if not family.overdispersion:
         return new_search(baseline, problem, settings), problem
     pilot = new_search(baseline, replace(problem, family=family), replace(settings, criterion="aicc"))
     pilot.scan(task)
-    if pilot.best.dispersion:
-        problem = replace(problem, family=pilot.best.dispersion.family(settings.dispersion))
+    problem = replace(problem, family=pilot.best.suited or problem.family)
     search = new_search(baseline, problem, settings)
-    if problem.family.alpha and (settings.search, settings.criterion) == ("automatic", "aicc"):
-        search.scores, search.rough = pilot.scores, set(pilot.scores)
+    if problem.family.overdispersion and (settings.search, settings.criterion) == ("automatic", "aicc"):
+        search.trials, search.rough = pilot.trials, set(pilot.trials)
     return search, problem
 
 
@@ -98,19 +88,15 @@ def search_time_scale(sample: Sample, settings: Settings, task: Task) -> tuple[f
         only = whole(settings.bandwidth, settings)
         settings = replace(settings, min_bandwidth=only, max_bandwidth=only, search="automatic")
 
-    def merit(scale: float, part: Task) -> float:
+    def objective(scale: float, part: Task) -> float:
         baseline = Baseline.of(Frame.of(sample, replace(settings, time_scale=scale)), FAMILIES[settings.family])
         search, problem = prepare_search(baseline, settings, part.part(0, 0.3))
-        found = search.merit(replace(search, thorough=False).run(part.part(0.3, 1)))
+        found = search.objective(replace(search, thorough=False).run(part.part(0.3, 1)))
         return found if settings.criterion == "cv" else found + problem.family.saturated(sample.y)
 
-    return best_time_scale(sample, merit, task)
+    return best_time_scale(sample, objective, task)
 
 
 def whole(bandwidth: float, settings: Settings) -> float:
     """A number of neighbors is rounded down, as GWR4 does."""
     return float(math.floor(bandwidth) if settings.adaptive else bandwidth)
-
-
-def _weighs_dispersion(settings: Settings) -> bool:
-    return settings.family == "poisson" and settings.dispersion != "poisson"

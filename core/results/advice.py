@@ -9,9 +9,8 @@ from ..data.checks import sample_warnings
 from ..data.frame import Frame
 from ..data.sample import Sample
 from ..solvers.summary import FULL_LEVERAGE
-from ..spatial.distance_table import DistanceTable
 from ..support.messages import Message
-from .fit import ISOLATED, PENALIZED, Estimates, Fit
+from .fit import ISOLATED, PENALIZED, UNCONVERGED, Estimates, Fit
 
 CLEAR_GAIN = 10.0
 """A search finds a few points of AICc in pure noise, so a local model must gain more than that."""
@@ -29,11 +28,11 @@ def fit_warnings(fit: Fit, estimates: Estimates) -> Iterator[Message]:
     yield from sample_warnings(frame.sample, frame.sites)
     if fit.range:
         yield from fit.range.notes
-    if fit.kind != "global" and is_global_enough(fit):
+    if fit.local_bandwidths and is_global_enough(fit):
         yield _global_is_enough(fit)
-    elif fit.range and fit.kind == "gwr" and not table_binds(frame, fit.bandwidth):
+    elif fit.range and not fit.is_multiscale and not frame.windows.binds(fit.bandwidth):
         yield from limit_warnings(fit.bandwidth, fit.range)
-    yield from table_warnings(frame, max(filter(np.isfinite, fit.bandwidths), default=0.0))
+    yield from table_warnings(frame, max(fit.local_bandwidths, default=0.0))
     if fit.separating:
         yield Message(
             "{fields} {fields:separates|separate} the outcomes, as a level without events does, so there is no finite "
@@ -71,26 +70,23 @@ def fit_warnings(fit: Fit, estimates: Estimates) -> Iterator[Message]:
                 "The coefficients there are drawn toward the global model's to keep them finite; see STATUS.",
                 count=int(flagged.sum()),
             )
-        elif reason is ISOLATED and flagged.sum() > len(lone) and fit.kind != "global":
+        elif reason is UNCONVERGED and not fit.is_multiscale:  # which has its own words
+            yield Message(
+                "The fit did not converge at {count:,} {count:feature|features}, so the estimates there are "
+                "provisional; see STATUS. Use a larger bandwidth, or leave out one of two similar fields.",
+                count=int(flagged.sum()),
+            )
+        elif reason is ISOLATED and flagged.sum() > len(lone) and fit.local_bandwidths:
             yield Message(
                 "{count:,} {count:feature has|features have} too few neighbors for a fit of {count:its|their} own; "
                 "see STATUS. Use a larger bandwidth, or a number of neighbors instead of a distance band.",
                 count=int(flagged.sum()),
             )
-    if fit.family.name == "poisson" and fit.settings.dispersion == "poisson" and fit.summary.dispersion > 1.5:
-        yield Message(
-            "The counts vary {times:.1f} times as much as Poisson allows, so the standard errors are too small. "
-            "Set the dispersion to automatic.",
-            times=fit.summary.dispersion,
-        )
+    yield from fit.family.doubts(fit.settings.dispersion, fit.summary.dispersion)
 
 
 def fit_notes(fit: Fit) -> Iterator[Message]:
-    if fit.family.alpha and fit.settings.dispersion == "automatic":
-        yield Message(
-            "The counts vary more than Poisson allows, so a negative binomial model was fitted (α = {alpha:.3g}).",
-            alpha=fit.family.alpha,
-        )
+    yield from fit.family.notes(fit.settings.dispersion)
     yield from event_notes(fit.frame.sample)
     for column, level in fit.frame.terms.references.items():
         variable = fit.frame.terms.variables[column]
@@ -108,13 +104,8 @@ def event_notes(sample: Sample) -> Iterator[Message]:
         )
 
 
-def table_binds(frame: Frame, bandwidth: float) -> bool:
-    table = frame.windows.neighborhood
-    return isinstance(table, DistanceTable) and not table.complete and bandwidth >= table.widest(frame.windows.adaptive)
-
-
 def table_warnings(frame: Frame, bandwidth: float) -> Iterator[Message]:
-    if table_binds(frame, bandwidth):
+    if frame.windows.binds(bandwidth):
         yield Message(
             "A bandwidth of {bandwidth:g} is as far as the distance table reaches, or farther, so the table limits "
             "the windows. Build it with more neighbors or a larger limit.",

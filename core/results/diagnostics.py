@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data.frame import Frame
-from ..families.base import Family
+from ..families import Family
 from ..solvers.local import Products
-from ..spatial.tiles import Tile, gather, spans
+from ..spatial.tiles import Tile, gather, neighbors_of, spans
 from ..spatial.windows import columns_of
 from ..support.arrays import Floats, Indices
 from ..support.linalg import Factor
@@ -37,22 +37,22 @@ class LocalFit:
     """The share of each window's variation that the rows' own fitted values explain."""
 
     def __init__(self, frame: Frame, family: Family, mean: Floats) -> None:
-        self.family, self.y, self.exposure = family, frame.sample.y, np.exp(frame.offset)
-        y = self.y - self.y.mean() * family.linear
-        self.floor = 1e-11 * y.var() if family.linear else 1e-9
+        self.family, self.y, self.exposure = family, frame.sample.y, np.exp(frame.response.offset)
+        y = self.y - self.y.mean() * family.least_squares
+        self.floor = 1e-11 * y.var() if family.least_squares else 1e-9
         self.columns = columns_of(np.stack([family.deviance(self.y, mean), self.exposure, y, y * y]))
 
     def __call__(self, batch: list[Tile]) -> Floats:
         deviance, exposure, total, squares = gather(batch, self.columns)[:, 0]
         level = total / exposure
-        if self.family.linear:
+        if self.family.least_squares:
             null = squares - total * level
         else:
-            level = level.clip(1e-15, 1 - 1e-15 if self.family.name == "binomial" else None)
+            level = level.clip(*self.family.mean_range)
             null = np.concatenate(
                 [self._null(tile, level[span]) for tile, span in zip(batch, spans(batch), strict=True)]
             )
-        varies = null > self.floor * (exposure if self.family.linear else 1.0)
+        varies = null > self.floor * (exposure if self.family.least_squares else 1.0)
         return np.where(varies, 1 - deviance / np.where(varies, null, 1.0), np.nan)
 
     def _null(self, tile: Tile, level: Floats) -> Floats:
@@ -80,13 +80,15 @@ def describe_windows(fit: Fit, task: Task) -> WindowDiagnostics:
         centered = np.einsum("iik->ik", gram) - gram[0] ** 2 / gram[0, 0]
         vif = centered * np.einsum("iik->ik", factor.inverse())
         return {
-            "neighbors": np.concatenate([tile.neighbors() for tile in batch]),
+            "neighbors": neighbors_of(batch),
             "explained": local_fit(batch),
             "condition": np.where(singular, np.nan, np.sqrt(eigenvalues[:, -1] / eigenvalues[:, 0].clip(1e-16))),
             "vif": np.where(factor.dropped, np.nan, vif)[1:].T,
         }
 
-    found = frame.windows.collect(fit.bandwidth, work, task, fold=fit.family.linear, numbers=4 * len(local) ** 2)
+    found = frame.windows.collect(
+        fit.bandwidth, work, task, interior=fit.family.least_squares, numbers=4 * len(local) ** 2
+    )
     neighbors, explained, condition, vif = (frame.restore(values) for values in found.values())
     unknown = np.isnan(fit.coefficients[:, local])
     vif[unknown[:, 1:]] = np.nan
@@ -96,7 +98,7 @@ def describe_windows(fit: Fit, task: Task) -> WindowDiagnostics:
 
 
 def _warnings(fit: Fit, neighbors: Indices, condition: Floats) -> Iterator[Message]:
-    windows, terms = fit.frame.windows, len(fit.frame.terms.local) if fit.kind == "gwr" else 1
+    windows, terms = fit.frame.windows, 1 if fit.is_multiscale else len(fit.frame.terms.local)
     rows = np.minimum(neighbors * windows.kernel.width, windows.limit or np.inf)
     if thin := int((rows < 2 * terms).sum()):
         yield Message(

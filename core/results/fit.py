@@ -1,24 +1,29 @@
 """What a fit gives: the same record for a global, a local and a multiscale model."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
-from ..bandwidth.ranges import Range
-from ..bandwidth.scoring import Score
-from ..data.frame import Frame
+from ..bandwidth.trials import Trial
+from ..data.sample import Rows
 from ..data.settings import Settings
-from ..families.base import Family
+from ..families import FAMILIES, Family
 from ..solvers.baseline import Baseline
 from ..solvers.summary import FULL_LEVERAGE, Summary, summarize
 from ..support.arrays import Floats, Mask
+from ..support.linalg import dot
 from ..support.messages import Flags, Message, raised
 from ..support.noise import Noise
 from ..support.task import Task
+from .errors import Errors
+from .fitted import Fitted
+from .prediction import FAR, Prediction, beyond_reach
 
 PENALIZED = Message("penalized: separation or no events nearby")
+UNCONVERGED = Message("did not converge")
 EMPTY = Message("no features within the bandwidth")
 ISOLATED = Message("fitted by itself alone")
 
@@ -27,7 +32,7 @@ ISOLATED = Message("fitted by itself alone")
 class Estimates:
     """A model at some places. Matrices are (places, terms), in the variables' own units.
 
-    Variances are per unit of sigma² for a continuous model.
+    Variances are per unit of the error model's scale.
     """
 
     coefficients: Floats
@@ -43,6 +48,7 @@ class Estimates:
     weak: Mask | None = None
     outside: Mask | None = None
     penalized: Mask | None = None
+    unconverged: Mask | None = None
 
     def flags(self, names: list[str]) -> Flags:
         empty = np.isnan(self.link)
@@ -57,11 +63,12 @@ class Estimates:
                     if marks is not None:
                         yield reason, marks[:, j] & ~empty
 
-        penalized = [] if self.penalized is None else [(PENALIZED, self.penalized & ~empty)]
-        return raised([(EMPTY, empty), *by_term(), *penalized])
+        whole = [(PENALIZED, self.penalized), (UNCONVERGED, self.unconverged)]
+        marked = [(reason, marks & ~empty) for reason, marks in whole if marks is not None]
+        return raised([(EMPTY, empty), *by_term(), *marked])
 
 
-class Model(Protocol):
+class Surfaces(Protocol):
     """Fitting, prediction and coefficient rasters are this one operation at different places."""
 
     def estimate(self, points: Floats, design: Floats | None, task: Task) -> Estimates:
@@ -72,40 +79,29 @@ class Model(Protocol):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Fit:
-    """Arrays follow the caller's rows; matrices are (rows, terms), intercept first.
+class Fit(Fitted):
+    """Matrices are (rows, terms), intercept first.
 
     A coefficient that its window cannot identify is NaN, and `flags` says why.
     """
 
-    kind: str
-    """`global`, `gwr` or `mgwr`."""
-    settings: Settings
-    """As given, but with the time scale that was found."""
-    family: Family
     bandwidths: tuple[float, ...]
     """One per term; infinite for a global term."""
     coefficients: Floats
     standard_errors: Floats
     fitted: Floats
     influence: Floats
-    radii: Floats
-    flags: Flags
+    errors: Errors
     summary: Summary
     global_summary: Summary
     global_coefficients: Floats
     global_standard_errors: Floats
-    frame: Frame
-    model: Model
+    surfaces: Surfaces
     separating: tuple[str, ...]
-    """Global terms that have no finite estimate without a prior."""
+    """Global terms that have no finite estimate without a penalty."""
     term_traces: tuple[float, ...] = ()
     """In a multiscale model, each term's effective number of parameters."""
-    trail: tuple[Score, ...] = ()
-    range: Range | None = None
-    """None if the bandwidth was given."""
-    notes: tuple[Message, ...] = ()
-    warnings: tuple[Message, ...] = ()
+    trail: tuple[Trial, ...] = ()
 
     @property
     def names(self) -> list[str]:
@@ -116,17 +112,60 @@ class Fit:
         return min(self.bandwidths)
 
     @property
+    def is_multiscale(self) -> bool:
+        return bool(self.term_traces)
+
+    @property
+    def local_bandwidths(self) -> tuple[float, ...]:
+        return tuple(filter(math.isfinite, self.bandwidths))
+
+    @property
     def aicc(self) -> float:
         return self.summary.aicc
 
-    @property
-    def scale(self) -> float:
-        """What variances are multiplied by."""
-        return self.summary.sigma2 if self.family.linear else 1.0
+    def predict(self, rows: Rows, task: Task, alpha: float = 0.05) -> Prediction:
+        terms, family, points = self.frame.terms, self.family, rows.points(self.settings.time_scale)
+        far = beyond_reach(self.frame, self.radii, points, task)
+        estimates = self.surfaces.estimate(points, terms.design(rows.X), task)
+        link = estimates.link + rows.offset
+        mean = family.mean(link)
+        # On the link scale, a new row's own noise has the variance 1/A.
+        own = 1 / family.working_weight(mean) if family.has_scale else 0.0
+        error = self.errors.standard_errors(estimates.link_variances + own)
+        margin = self.errors.critical(alpha / 2) * error
+        return Prediction(
+            mean=mean,
+            standard_error=error * family.mean_derivative(mean),
+            low=family.mean(link - margin),
+            high=family.mean(link + margin),
+            coefficients=estimates.coefficients,
+            coefficient_errors=self.errors.standard_errors(estimates.variances),
+            flags=[*raised([(FAR, far)]), *estimates.flags(terms.names), *terms.unseen_flags(rows.X)],
+        )
 
-    @property
-    def y(self) -> Floats:
-        return self.frame.restore(self.frame.sample.y)
+    def predict_globally(self, rows: Rows, task: Task) -> Floats:
+        baseline = Baseline.of(self.frame, FAMILIES[self.settings.family]).suited(self.settings.dispersion)
+        return baseline.family.mean(dot(baseline.beta, self.frame.terms.design(rows.X)) + rows.offset)
+
+    def coefficients_at(self, points: Floats, task: Task) -> tuple[Floats, Floats]:
+        """With their standard errors; NaN beyond the reach of the data."""
+        coefficients, errors = np.full((2, len(points), len(self.names)), np.nan)
+        near = ~beyond_reach(self.frame, self.radii, points, task)
+        if near.any():
+            estimates = self.surfaces.estimate(points[near], None, task)
+            coefficients[near], errors[near] = estimates.coefficients, self.errors.standard_errors(estimates.variances)
+        return coefficients, errors
+
+    def settled(self) -> Settings:
+        settings = self.settings
+        if self.family.may_switch(settings.dispersion):
+            settings = replace(settings, dispersion=self.family.name)
+        if self.is_multiscale:
+            return replace(settings, bandwidths=self.local_bandwidths)
+        return replace(settings, bandwidth=self.bandwidth) if self.local_bandwidths else settings
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | ({"bandwidth": list(self.local_bandwidths)} if self.is_multiscale else {})
 
     @property
     def t_values(self) -> Floats:
@@ -142,7 +181,7 @@ class Fit:
 
     @property
     def standardized_residuals(self) -> Floats:
-        return self.deviance_residuals / np.sqrt(self.scale * self._unexplained)
+        return self.deviance_residuals / np.sqrt(self.errors.scale * self._unexplained)
 
     @property
     def cooks_distance(self) -> Floats:
@@ -152,7 +191,7 @@ class Fit:
     def standardized_coefficients(self) -> Floats:
         """Slopes per standard deviation of their variable, and of a continuous dependent one."""
         spreads = self.frame.design.std(1) * [term.scale for term in self.frame.terms.items]
-        return (self.coefficients * spreads / (self.y.std() if self.family.linear else 1.0))[:, 1:]
+        return (self.coefficients * spreads / (self.y.std() if self.family.identity_link else 1.0))[:, 1:]
 
     @property
     def _unexplained(self) -> Floats:
@@ -164,7 +203,7 @@ def assemble(
     settings: Settings,
     baseline: Baseline,
     family: Family,
-    model: Model,
+    surfaces: Surfaces,
     estimates: Estimates,
     bandwidths: tuple[float, ...],
 ) -> Fit:
@@ -172,22 +211,23 @@ def assemble(
     frame = baseline.frame
     if family != baseline.family:
         baseline = Baseline.of(frame, family)
-    mean = family.mean(estimates.link + frame.offset)
-    influence = np.minimum(estimates.leverage * family.weight(mean), 1.0)
+    mean = family.mean(estimates.link + frame.response.offset)
+    influence = np.minimum(estimates.leverage * frame.response.working_weight(family, mean), 1.0)
     # n - 2 tr S + tr S'S, where each row of S has the variance of a fitted value as its square.
     dof = len(frame) - 2 * influence.sum() + estimates.link_variances.sum()
     summary = summarize(
         family,
-        frame.sample.y,
+        frame.response,
         mean,
         influence,
         null_deviance=baseline.summary.null_deviance,
         fallback=baseline.held_out,
-        dof=float(dof) if family.linear and kind == "gwr" else None,
+        dof=float(dof) if family.least_squares and kind == "gwr" else None,
     )
-    # Deviances compare only at one α, but the global model's likelihood deserves its own.
-    rival = baseline.with_own_alpha() if family.alpha else baseline
-    separating = tuple(frame.terms.names[j] for j in np.flatnonzero(baseline.starved & np.isinf(bandwidths)))
+    # Deviances compare only at one overdispersion, but the global model's likelihood deserves its own.
+    rival, errors = baseline.with_own_overdispersion(), Errors.of(family, summary)
+    units = frame.terms.to_original.T
+    separating = tuple(frame.terms.names[j] for j in np.flatnonzero(baseline.separated & np.isinf(bandwidths)))
     flags = raised([*estimates.flags(frame.terms.names), (ISOLATED, influence >= FULL_LEVERAGE)])
     flags += [
         (Message("{field} is penalized: it separates the outcomes", field=name), np.ones(len(frame), bool))
@@ -199,7 +239,7 @@ def assemble(
         family=family,
         bandwidths=bandwidths,
         coefficients=frame.restore(estimates.coefficients),
-        standard_errors=frame.restore(np.sqrt(estimates.variances * (summary.sigma2 if family.linear else 1.0))),
+        standard_errors=frame.restore(errors.standard_errors(estimates.variances)),
         fitted=frame.restore(mean),
         influence=frame.restore(influence),
         radii=frame.restore(estimates.radii),
@@ -207,8 +247,9 @@ def assemble(
         summary=summary,
         global_summary=replace(rival.summary, deviance=baseline.summary.deviance, null_deviance=summary.null_deviance),
         global_coefficients=rival.coefficients,
-        global_standard_errors=rival.standard_errors,
+        global_standard_errors=Errors.of(rival.family, rival.summary).standard_errors(rival.variances(units)),
         frame=frame,
-        model=model,
+        surfaces=surfaces,
+        errors=errors,
         separating=separating,
     )

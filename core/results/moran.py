@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.special import ndtr
 
-from ..data.frame import Frame
+from ..data.layout import Layout
 from ..support.arrays import Floats
 from ..support.task import Task
 
@@ -34,10 +34,10 @@ class Moran:
         return np.where(self.local_p <= alpha, self.quadrants, "ns")
 
 
-def moran(frame: Frame, values: Floats, seed: int, task: Task) -> Moran:
+def moran(layout: Layout, values: Floats, seed: int, task: Task) -> Moran:
     """`values` and the results follow the caller's rows."""
-    n, weights = len(frame), _weights(frame, task)
-    z = (values - values.mean())[frame.order]
+    n, weights = len(layout), _weights(layout, task)
+    z = (values - values.mean())[layout.order]
     z /= z.std() or 1.0
     lag = weights @ z
     s0, s1 = weights.sum(), (weights + weights.T).power(2).sum() / 2
@@ -49,13 +49,13 @@ def moran(frame: Frame, values: Floats, seed: int, task: Task) -> Moran:
     score = (value - expected) / math.sqrt(variance) if variance > 1e-15 else 0.0
     quadrants = np.array(["LL", "LH", "HL", "HH"])[2 * (z > 0) + (lag > 0)]
     local = (z * lag * (n - 1) / n, _local_p(z, lag, np.diff(weights.indptr), seed), quadrants)
-    return Moran(value, score, 2 * float(ndtr(-abs(score))), *map(frame.restore, local))
+    return Moran(value, score, 2 * float(ndtr(-abs(score))), *map(layout.restore, local))
 
 
-def _weights(frame: Frame, task: Task) -> csr_matrix:
-    n, count = len(frame), min(NEIGHBORS, len(frame) - 1)
+def _weights(layout: Layout, task: Task) -> csr_matrix:
+    n, count = len(layout), min(NEIGHBORS, len(layout) - 1)
     runs = np.array_split(np.arange(n), n // 20_000 + 1)
-    nearest = frame.windows.neighborhood.nearest
+    nearest = layout.windows.neighborhood.nearest
     found = list(task.map(lambda rows: nearest(count + 1, rows), runs))
     distances, neighbors = (np.vstack(parts) for parts in zip(*found, strict=True))
     kept = np.isfinite(distances) & (neighbors != np.arange(n)[:, None])

@@ -4,10 +4,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtrit
+from scipy.special import ndtr, stdtrit
 
 from ..support.arrays import Floats, Indices
-from ..support.noise import Noise
 from ..support.task import Task
 from .fit import Fit
 
@@ -31,25 +30,20 @@ class Significance:
 
 def significance(fit: Fit, task: Task, *, method: str = METHODS[0], alpha: float = 0.05) -> Significance:
     terms = fit.frame.terms
-    single = critical_value(fit, alpha)
+    single = float(fit.errors.critical(alpha / 2))
     tests = np.array(fit.term_traces or [fit.summary.trace / len(terms)] * len(terms)).clip(1.0)
     conventional = -stdtrit(len(fit.frame) - 1, alpha / tests / 2)
-    conventional[terms.fixed] = single
+    conventional[terms.globals] = single
     critical = conventional if method == "da-silva-fotheringham" else np.full(len(terms), single)
     if method == "map-wide":
         # A searched bandwidth has already favored chance patterns, so the level is halved.
         level = alpha / 2 if fit.range else alpha
         rounds = max(math.ceil(2 / level / (DRAWS + 1)), min(5, CHEAP_ROWS // len(fit.frame)))
-        noises = (Noise(len(fit.frame), DRAWS, fit.settings.seed + i) for i in range(rounds))
-        maxima = np.vstack([fit.model.null_maxima(noise, task.step(i, rounds)) for i, noise in enumerate(noises)])
+        noises = (fit.errors.noise(len(fit.frame), DRAWS, fit.settings.seed + i) for i in range(rounds))
+        maxima = np.vstack([fit.surfaces.null_maxima(noise, task.step(i, rounds)) for i, noise in enumerate(noises)])
         rank = min(math.ceil((1 - level) * (len(maxima) + 1) - 1e-9), len(maxima))
         z = np.sort(maxima, axis=0)[rank - 1]
-        # sigma² is estimated, so carry the tail probability over to the t distribution.
-        critical = np.maximum(-stdtrit(fit.summary.dof, ndtr(-z)) if fit.family.linear else z, single)
+        # If the scale is estimated, this carries the tail probability over to the t distribution.
+        critical = np.maximum(fit.errors.critical(ndtr(-z)), single)
     t = np.nan_to_num(fit.t_values)
     return Significance(method, alpha, critical, conventional, (np.sign(t) * (np.abs(t) > critical)).astype(np.int8))
-
-
-def critical_value(fit: Fit, alpha: float) -> float:
-    """Two-sided, for one test."""
-    return -float(stdtrit(fit.summary.dof, alpha / 2) if fit.family.linear else ndtri(alpha / 2))

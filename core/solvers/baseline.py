@@ -1,20 +1,23 @@
 """The global model: the case of equal weights, and the start of every local one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ..data.frame import Frame
-from ..families.base import Dispersion, Family, NegativeBinomial
+from ..data.response import Response
+from ..families import Family
 from ..support.arrays import Floats, Indices, Mask
 from ..support.linalg import Factor, dot, product
 from ..support.messages import GwrError, Message
-from .newton import PRIOR, maximize, with_prior
+from .newton import maximize
+from .penalty import SEPARATION
 from .summary import Summary, held_out, summarize
 
-STARVED = 20
-"""Under separation a term keeps a few times the prior's information; any other has far more."""
+SEPARATED = 20
+"""Under separation a term keeps a few times the penalty's information; any other has far more."""
+MAX_ROUNDS = 20
 
 
 @dataclass(frozen=True)
@@ -27,13 +30,14 @@ class Baseline:
     inverse: Floats
     mean: Floats
     penalized: bool
+    converged: bool
 
     @classmethod
     def of(cls, frame: Frame, family: Family) -> "Baseline":
-        """A negative binomial keeps its α; see `with_own_alpha`."""
-        baseline = cls(frame, family, *_regress(frame.design, frame, family))
-        y = frame.sample.y
-        if family.linear and family.misfit(y, baseline.mean) <= 1e-20 * len(y) * y.var():
+        """The family keeps its overdispersion; see `with_own_overdispersion`."""
+        baseline = cls(frame, family, *_regress(frame.design, frame.response, family))
+        y = frame.response.y
+        if family.has_scale and ((y - baseline.mean) ** 2).mean() <= 1e-20 * y.var():
             raise GwrError(
                 Message(
                     "{field} is an exact combination of the explanatory fields, so nothing is left to "
@@ -43,71 +47,78 @@ class Baseline:
             )
         return baseline
 
-    def with_own_alpha(self) -> "Baseline":
-        """The negative binomial whose α is the best about this model's own means."""
+    def with_own_overdispersion(self) -> "Baseline":
+        """Refitted until its overdispersion is the best about its own means."""
         model = self
-        for _ in range(20):
-            alpha = Dispersion.of(self.frame.sample.y, model.mean).alpha
-            if abs(alpha - model.family.alpha) <= 1e-5 * alpha:
-                break
-            model = Baseline.of(self.frame, NegativeBinomial(alpha))
-        return model
+        for _ in range(MAX_ROUNDS):
+            family = model.family.refitted(self.frame.response.y, model.mean)
+            if abs(family.overdispersion - model.family.overdispersion) <= 1e-5 * family.overdispersion:
+                return model
+            model = Baseline.of(self.frame, family)
+        return replace(model, converged=False)
+
+    def suited(self, choice: str) -> "Baseline":
+        """Under the family that its own residuals call for, with this `dispersion` setting."""
+        family = self.family.suited(self.frame.response.y, self.mean, choice)
+        return self if family == self.family else Baseline.of(self.frame, family).with_own_overdispersion()
 
     @cached_property
-    def starved(self) -> Mask:
-        """The terms that separate the outcomes: the prior is much of what is known about them."""
+    def separated(self) -> Mask:
+        """The terms that separate the outcomes: the penalty is much of what is known about them."""
         information = np.append(np.inf, 1 / np.diag(self.inverse)[1:])
-        return (information <= max(STARVED * PRIOR, information.min())) & self.penalized
+        return (information <= max(SEPARATED * SEPARATION.precision, information.min())) & self.penalized
+
+    def variances(self, functions: Floats) -> Floats:
+        """Of linear functions of the scaled coefficients, (terms, functions), per unit of scale."""
+        return dot(product(functions.T, self.inverse).T, functions)
 
     @cached_property
     def influence(self) -> Floats:
-        design = self.frame.design
-        return self.family.weight(self.mean) * dot(product(design.T, self.inverse).T, design)
+        return self.frame.response.working_weight(self.family, self.mean) * self.variances(self.frame.design)
 
     @cached_property
     def held_out(self) -> Floats:
-        return held_out(self.family.deviance(self.frame.sample.y, self.mean), self.influence, 0.0)
+        return held_out(self.frame.response.deviance(self.family, self.mean), self.influence, 0.0)
 
     @cached_property
     def summary(self) -> Summary:
-        y, null = self.frame.sample.y, _regress(self.frame.design[:1], self.frame, self.family)[2]
-        null_deviance = float(self.family.deviance(y, null).sum())
-        return summarize(self.family, y, self.mean, self.influence, null_deviance=null_deviance, fallback=0.0)
+        response = self.frame.response
+        null = _regress(self.frame.design[:1], response, self.family)[2]
+        null_deviance = float(response.deviance(self.family, null).sum())
+        return summarize(self.family, response, self.mean, self.influence, null_deviance=null_deviance, fallback=0.0)
 
     @property
     def coefficients(self) -> Floats:
         return self.frame.terms.to_original @ self.beta
 
-    @property
-    def standard_errors(self) -> Floats:
-        units, scale = self.frame.terms.to_original, self.summary.sigma2 if self.family.linear else 1.0
-        return np.sqrt(scale * ((units @ self.inverse) * units).sum(1))
 
-
-def _regress(design: Floats, frame: Frame, family: Family) -> tuple[Floats, Floats, Floats, bool]:
-    y, offset = frame.sample.y, frame.offset
+def _regress(design: Floats, response: Response, family: Family) -> tuple[Floats, Floats, Floats, bool, bool]:
+    """The fields of `Baseline` after its family."""
+    y, offset, weight = response.y, response.offset, response.weighted(np.ones(len(response)))
 
     def derivatives(beta: Floats, _: Indices) -> tuple[Floats, Floats]:
-        slope, curvature = family.newton(y, dot(beta, design) + offset, np.ones(len(y)), np.float64)
-        return (design * slope).sum(1)[:, None], product(design * curvature, design.T)[..., None]
+        score, curvature = family.newton(y, dot(beta, design) + offset, weight, np.float64)
+        return (design * score).sum(1)[:, None], product(design * curvature, design.T)[..., None]
 
     beta = np.zeros(len(design))
-    beta[0] = family.link(y.sum() / np.exp(offset).sum())
-    gram, penalized = product(design, design.T), np.zeros(1, bool)
-    if family.linear:
+    beta[0] = family.link((weight * y).sum() / (weight * np.exp(offset)).sum())
+    weighted = response.weighted(design)
+    gram = product(weighted, design.T)
+    if family.least_squares:
         factor = Factor.of(gram)
         for _ in range(2):  # the second pass wins back the digits that normal equations lose
-            beta += factor.solve((design * (y - dot(beta, design))).sum(1))
-        return beta, factor.inverse(), dot(beta, design), False
-    found, penalized, *_ = maximize(
+            beta += factor.solve((weighted * (y - dot(beta, design))).sum(1))
+        return beta, factor.inverse(), dot(beta, design), False, True
+    found = maximize(
         derivatives,
         gram[..., None],
         start=beta[:, None],
-        penalized=penalized,
-        prior_mean=beta,
-        alpha=family.alpha,
+        penalized=np.zeros(1, bool),
+        penalty=SEPARATION,
+        center=beta,
+        overdispersion=family.overdispersion,
         tolerance=1e-8,
     )
-    mean = family.mean(dot(found, design) + offset)
-    information = with_prior(product(design * family.weight(mean), design.T), penalized[0])
-    return found[:, 0], Factor.of(information, 0.0).inverse(), mean, bool(penalized[0])
+    mean, penalized = family.mean(dot(found.beta, design) + offset), found.penalized[0]
+    information = SEPARATION.added_to(product(design * response.working_weight(family, mean), design.T), penalized)
+    return found.beta[:, 0], Factor.of(information, 0.0).inverse(), mean, bool(penalized), bool(found.converged[0])

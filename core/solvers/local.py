@@ -5,22 +5,28 @@ from functools import cached_property
 
 import numpy as np
 
-from ..families.base import Family
+from ..data.response import Response
+from ..families import Family
 from ..spatial.interiors import Columns
 from ..spatial.tiles import Tile, gather, places_of, spans
 from ..spatial.windows import Windows
 from ..support.arrays import Floats, Indices, Mask
 from ..support.linalg import Factor, dot, product
 from .baseline import Baseline
-from .newton import PRIOR, maximize, with_prior
+from .newton import maximize
+from .penalty import SEPARATION, Penalty
 
 
 class Products:
     """Columns that are products of rows of data, made for each tile and never stored whole."""
 
-    def __init__(self, x: Floats, others: Floats | None = None, *, pairs: bool = True) -> None:
-        """The unique products x_i·x_j if `pairs`, then every x_i·others_k."""
+    def __init__(
+        self, x: Floats, others: Floats | None = None, weight: Floats | None = None, *, pairs: bool = True
+    ) -> None:
+        """The unique products x_i·x_j if `pairs`, then every x_i·others_k; each times the row's weight."""
         self.data = np.ascontiguousarray(x if others is None else np.vstack([x, others]))
+        if weight is not None:
+            self.data = self.data * np.sqrt(weight)
         self.terms = terms = len(x)
         left, right = np.triu_indices(terms if pairs else 0)
         self.pair_count = len(left)
@@ -53,36 +59,36 @@ class Problem:
     windows: Windows
     family: Family
     x: Floats
-    fixed: Floats
+    global_x: Floats
     """The global terms."""
-    y: Floats
-    exposure_offset: Floats
+    response: Response
     start: Floats
     """The global model's coefficients of x: where windows start, and stay if they cannot tell."""
     gamma: Floats
     """Coefficients of the global terms."""
     ridge: Floats | float = 0.0
     """The precision of a prior around zero on each global term."""
+    penalty: Penalty = SEPARATION
+    """For the windows that have no maximum."""
 
     @classmethod
     def of(cls, baseline: Baseline) -> "Problem":
         frame, beta = baseline.frame, baseline.beta
-        local, fixed = frame.terms.local, frame.terms.fixed
+        local, global_terms = frame.terms.local, frame.terms.globals
         return cls(
             windows=frame.windows,
             family=baseline.family,
-            x=frame.design[local] if len(fixed) else frame.design,
-            fixed=frame.design[fixed],
-            y=frame.sample.y,
-            exposure_offset=frame.offset,
+            x=frame.design[local] if len(global_terms) else frame.design,
+            global_x=frame.design[global_terms],
+            response=frame.response,
             start=beta[local],
-            gamma=beta[fixed],
-            ridge=PRIOR * baseline.starved[fixed],
+            gamma=beta[global_terms],
+            ridge=SEPARATION.precision * baseline.separated[global_terms],
         )
 
     @cached_property
     def offset(self) -> Floats:
-        return self.exposure_offset + dot(self.gamma, self.fixed)
+        return self.response.offset + dot(self.gamma, self.global_x)
 
     @cached_property
     def pairs(self) -> Products:
@@ -90,11 +96,12 @@ class Problem:
 
     @cached_property
     def moments(self) -> Products:
-        return Products(self.x, (self.y - self.offset - dot(self.start, self.x))[None])
+        """X'X and X'(y - Xβ₀), where β₀ is `start`."""
+        return Products(self.x, (self.response.y - self.offset - dot(self.start, self.x))[None], self.response.weight)
 
     @cached_property
-    def with_fixed(self) -> Products:
-        return Products(self.x, self.fixed, pairs=False)
+    def with_globals(self) -> Products:
+        return Products(self.x, self.global_x, pairs=False)
 
     @cached_property
     def predictors(self) -> Floats:
@@ -104,16 +111,17 @@ class Problem:
     @property
     def numbers(self) -> int:
         """About how many values a window's solution holds."""
-        return len(self.x) * (len(self.x) + len(self.fixed) + 1)
+        return len(self.x) * (len(self.x) + len(self.global_x) + 1)
 
     def solve(self, batch: list[Tile], *, rough: bool = False, start: Floats | None = None) -> "Solution":
         """`rough` is precise enough to rank bandwidths. `start` has a column for every place."""
-        if self.family.linear:
+        if self.family.least_squares:
             sums = gather(batch, self.moments)
             gram = self.moments.gram(sums)
             factor = Factor.of(gram)
             beta = self.start[:, None, None] + factor.solve(self.moments.cross(sums)[:, 0])
-            return Solution(self, batch, beta, np.zeros(beta.shape[1:], bool), beta, gram, factor)
+            none = np.zeros(beta.shape[1:], bool)
+            return Solution(self, batch, beta, none, ~none, beta, gram, factor)
         return _Iterations(self, batch, rough).solve(None if start is None else start[:, places_of(batch)])
 
     def moved(self, change: Floats) -> "Problem":
@@ -128,24 +136,28 @@ class Solution:
     batch: list[Tile]
     beta: Floats
     penalized: Mask
+    converged: Mask
     gram_beta: Floats
     """The coefficients whose working weights A are in `gram`: `beta`, or in a rough fit a step short."""
     gram: Floats
-    """X'WAX, with the prior where there is one."""
+    """X'WAX, with the penalty where there is one."""
     factor: Factor
     precision: type = np.float64
 
     def working(self, tile: Tile, span: slice, band: int, weights: Floats) -> Floats:
         """`weights` times each window's own working weights A."""
-        if self.problem.family.linear:
+        weights = self.problem.response.weighted(weights, tile.near(band))
+        if self.problem.family.least_squares:
             return weights
         eta = _predict(self.gram_beta[:, band, span], self.problem.predictors.take(tile.near(band), 1))
         return self.problem.family.working(eta, weights, self.precision)
 
     def sums(self, columns: Columns, power: int = 1) -> Floats:
         """Σ w^power · A · column over each window: (columns, bandwidths, places)."""
-        if self.problem.family.linear:
-            return gather(self.batch, columns, power)
+        if self.problem.family.least_squares:
+            weighted = self.problem.response.weighted
+            own = columns if self.problem.response.weight is None else lambda rows: weighted(columns(rows), rows)
+            return gather(self.batch, own, power)
         parts = []
         for tile, span in zip(self.batch, spans(self.batch), strict=True):
             values = columns(tile.near(-1)).T
@@ -157,9 +169,9 @@ class Solution:
             )
         return np.concatenate(parts, axis=1).transpose(2, 0, 1)
 
-    def smoothed_fixed(self) -> Floats:
+    def smoothed_globals(self) -> Floats:
         """Coefficients of each global term regressed on the local ones: (local, global, ...)."""
-        columns = self.problem.with_fixed
+        columns = self.problem.with_globals
         return self.factor.solve(columns.cross(self.sums(columns)))
 
 
@@ -177,7 +189,9 @@ class _Iterations:
         self.tolerance = 0.05 if rough else 1e-5
         self.precision: type = np.float32 if rough else np.float64
         near = [tile.near(-1) for tile in batch]
-        self.data = [(problem.predictors.take(rows, 1), problem.y[rows], problem.pairs(rows).T) for rows in near]
+        self.data = [
+            (problem.predictors.take(rows, 1), problem.response.y[rows], problem.pairs(rows).T) for rows in near
+        ]
         self.weights: list[Floats] = []
 
     def solve(self, start: Floats | None) -> Solution:
@@ -185,23 +199,27 @@ class _Iterations:
         beta = np.repeat(problem.start[:, None], count, axis=1) if start is None else start
         penalized, found = np.zeros(count, bool), []
         for band in reversed(range(len(self.batch[0].lengths))):
-            self.weights = [tile.weights(band) for tile in self.batch]
+            self.weights = [problem.response.weighted(tile.weights(band), tile.near(band)) for tile in self.batch]
             # A window that is separated stays so when it shrinks, so its flag carries over.
-            beta, penalized, gram_beta, gram, floor = maximize(
+            beta, penalized, converged, gram_beta, gram, floor = maximize(
                 self._derivatives,
                 self._gram(self.weights),
                 start=beta,
                 penalized=penalized,
-                prior_mean=problem.start,
-                alpha=problem.family.alpha,
+                penalty=problem.penalty,
+                center=problem.start,
+                overdispersion=problem.family.overdispersion,
                 tolerance=self.tolerance,
             )
             # The last Hessian is good enough to rank by, but a negative binomial's is not its X'WAX.
-            if not self.rough or problem.family.alpha:
-                gram_beta, gram = beta, with_prior(self._gram(self._working(beta)), penalized)
-            found.append((beta, penalized, gram_beta, gram, floor))
-        beta, penalized, gram_beta, gram, floor = (np.stack(parts[::-1], -2) for parts in zip(*found, strict=True))
-        return Solution(problem, self.batch, beta, penalized, gram_beta, gram, Factor.of(gram, floor), self.precision)
+            if not self.rough or problem.family.overdispersion:
+                gram_beta, gram = beta, problem.penalty.added_to(self._gram(self._working(beta)), penalized)
+            found.append((beta, penalized, converged, gram_beta, gram, floor))
+        beta, penalized, converged, gram_beta, gram, floor = (
+            np.stack(each[::-1], -2) for each in zip(*found, strict=True)
+        )
+        factor = Factor.of(gram, floor)
+        return Solution(problem, self.batch, beta, penalized, converged, gram_beta, gram, factor, self.precision)
 
     def _working(self, beta: Floats) -> list[Floats]:
         return [
@@ -222,7 +240,7 @@ class _Iterations:
             if first < last:
                 weights = w if last - first == len(w) else w[active[first:last] - self.spans[i].start]
                 eta = product(extended[first:last], predictors[:, :length])
-                slope, curvature = self.problem.family.newton(y[:length], eta, weights, self.precision)
-                gradients.append(product(slope, predictors[:-1, :length].T))
+                score, curvature = self.problem.family.newton(y[:length], eta, weights, self.precision)
+                gradients.append(product(score, predictors[:-1, :length].T))
                 hessians.append(product(curvature, pairs[:length]))
         return np.concatenate(gradients).T, self.problem.pairs.gram(np.concatenate(hessians).T)

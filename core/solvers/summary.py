@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..families.base import Family
+from ..data.response import Response
+from ..families import Family
 from ..support.arrays import Floats
 
 FULL_LEVERAGE = 1 - 1e-9
@@ -54,7 +55,7 @@ def held_out(deviance: Floats, influence: Floats, fallback: Floats | float) -> F
 
 def summarize(
     family: Family,
-    y: Floats,
+    response: Response,
     mean: Floats,
     influence: Floats,
     *,
@@ -62,17 +63,17 @@ def summarize(
     fallback: Floats | float,
     dof: float | None = None,
 ) -> Summary:
-    n, trace, deviance = len(y), float(influence.sum()), family.deviance(y, mean)
+    y, n, trace, deviance = response.y, len(response), float(influence.sum()), response.deviance(family, mean)
     dof = n - trace if dof is None else dof
     dof = dof if dof > 1e-6 else math.nan
     return Summary(
         rows=n,
         trace=trace,
         dof=dof,
-        rss=float(((y - mean) ** 2).sum()),
+        rss=float(response.weighted((y - mean) ** 2).sum()),
         deviance=float(deviance.sum()),
         null_deviance=null_deviance,
         cv=float(held_out(deviance, influence, fallback).mean()),
-        dispersion=float((family.slope(y, mean) ** 2 / family.weight(mean)).sum()) / dof,
-        **family.criteria(family.misfit(y, mean), trace, n),
+        dispersion=float((response.pearson(family, mean) ** 2).sum()) / dof,
+        **family.criteria(family.comparable_deviance(y, mean, float(deviance.sum())), trace, n),
     )

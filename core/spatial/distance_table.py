@@ -65,15 +65,20 @@ class DistanceTable:
         self.counts = np.diff(self.bounds)
 
     def widest(self, adaptive: bool) -> float:
-        """What the table reaches from nine in ten of the rows that it cuts short."""
-        reached = self.counts if adaptive else self._farthest
-        if self.complete:
-            return float(reached.max()) * (1 if adaptive else 2)
-        return float(np.quantile(reached[self._cut_short], 0.1, method="lower"))
+        return self._widest[adaptive]
 
-    @property
-    def complete(self) -> bool:
-        return not self._cut_short.any()
+    def binds(self, bandwidth: float, adaptive: bool) -> bool:
+        return bool(self._cut_short.any()) and bandwidth >= self.widest(adaptive)
+
+    @cached_property
+    def _widest(self) -> tuple[float, float]:
+        """The distance, and the number, that the table reaches from nine in ten of the rows that it cuts short."""
+        if not self._cut_short.any():
+            return 2 * float(self._farthest.max()), float(self.counts.max())
+        distance, count = (
+            np.quantile(each[self._cut_short], 0.1, method="lower") for each in (self._farthest, self.counts)
+        )
+        return float(distance), float(count)
 
     @cached_property
     def _cut_short(self) -> Mask:
@@ -91,6 +96,9 @@ class DistanceTable:
         entries = self.bounds[rows, None] + np.minimum(steps, self.counts[rows, None] - 1)
         listed = steps < self.counts[rows, None]
         return np.where(listed, self.costs[entries], np.inf), self.destinations[entries]
+
+    def nearest_to(self, count: int, places: Floats, threads: int = 1) -> tuple[Floats, Indices]:
+        raise GwrError(NEEDS_DISTANCES)
 
     def groups(self, size: float, diameter: float) -> None:
         return None

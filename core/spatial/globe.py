@@ -1,6 +1,7 @@
 """Places on the ellipsoid, as earth-centered coordinates in which a straight line is a true chord."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -12,6 +13,8 @@ MAX_SCALE_ERROR = 0.05
 """A map that errs by more, anywhere over the data, gives way to the ellipsoid."""
 CYLINDRICAL = ("merc", "webmerc", "eqc", "mill", "cea")
 """PROJ's names for world maps that always do."""
+HALF_THE_WORLD = 1e7
+"""In meters, roughly and at high latitudes. A wider shape may be split by the date line."""
 PROBES = 120
 PROBE_METERS = 100.0
 
@@ -59,6 +62,11 @@ class Ellipsoid:
         arcs = 2 * self.major * np.arcsin((chords / (2 * self.major)).clip(max=1.0))
         ratios = np.concatenate([stretches.ravel(), arcs[flat > PROBE_METERS] / flat[flat > PROBE_METERS]])
         return float(np.abs(1 / ratios.clip(1e-9) - 1).max())
+
+
+def stands_for_none(wkt: str) -> bool:
+    """Whether a CRS only says that there is none. R writes those, with a unit of no length."""
+    return bool(re.search(r'^\w+\["Undefined|LENGTHUNIT\["[^"]*",0[\],]', wkt))
 
 
 def _spread_out(places: Floats) -> Floats:

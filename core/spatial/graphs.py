@@ -13,6 +13,9 @@ from .distance_table import MAX_PAIRS, Pairs, too_many_pairs
 from .kernels import TIE
 from .neighborhoods import spatial_order
 
+DEFAULT_NEIGHBORS = 200
+EDGE_TOLERANCES = 8
+"""Where only corners meet, the outline of what a grown polygon covers is shorter than so many tolerances."""
 SOURCES_AT_ONCE = 128
 NUMBERS_AT_ONCE = 2_000_000
 
@@ -27,7 +30,7 @@ def undirected_graph(starts: Indices, ends: Indices, costs: Floats, nodes: int) 
     return csr_matrix((graph.data, graph.indices.astype(np.int32), graph.indptr.astype(np.int32)), graph.shape)
 
 
-def company(graph: csr_matrix, nodes: Indices) -> tuple[Indices, Indices]:
+def connected_parts(graph: csr_matrix, nodes: Indices) -> tuple[Indices, Indices]:
     """For the features at these nodes: their part of the graph, and how many features it holds."""
     parts = connected_components(graph, directed=False)[1][nodes]
     return parts, np.bincount(parts)[parts]
@@ -37,7 +40,8 @@ def nearest_costs(
     graph: csr_matrix, nodes: Indices, points: Floats, task: Task, *, count: int | None, limit: float | None
 ) -> Pairs:
     """Costs to the nearest `count` other features, ties included, and no farther than `limit`."""
-    wanted = np.minimum(company(graph, nodes)[1], (count or len(nodes)) + 1)
+    count = count or (DEFAULT_NEIGHBORS if limit is None else None)
+    wanted = np.minimum(connected_parts(graph, nodes)[1], (count or len(nodes)) + 1)
     if limit is None and wanted.sum() > MAX_PAIRS + len(nodes):
         raise GwrError(too_many_pairs(int(wanted.sum()) - len(nodes)))
     found, total, limit = [], 0, np.inf if limit is None else limit * TIE

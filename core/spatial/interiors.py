@@ -1,4 +1,4 @@
-"""Rows inside every window of many tiles, summed once for all of them.
+"""Interiors: rows inside every window of many tiles, summed once for all of them.
 
 For a place q and a row s, both measured from one origin, 1 - |q - s|²/r² is the dot product of
 (r² - |q|², 2q, -1)/r² and (1, s, |s|²). A power of it therefore splits, exactly, into factors of the
@@ -24,23 +24,25 @@ ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
-class Fold:
-    """These rows, and those of the fold that it extends."""
+class Interior:
+    """These rows, and those of the interior that it extends."""
 
     origin: Floats
     rows: Indices
     points: Floats
-    parent: "Fold | None"
+    parent: "Interior | None"
+    places: Floats = field(default_factory=lambda: np.zeros((0, 0)))
+    """Those of the tile that holds it. Copies for other tiles share the sums below."""
     _moments: dict[tuple[Columns, int], Floats] = field(default_factory=dict)
     _extremes: dict[Columns, Floats] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows) + len(self.parent or ())
 
-    def sums(self, columns: Columns, degree: int, places: Floats, radii2: Floats) -> Floats:
+    def sums(self, columns: Columns, degree: int, radii2: Floats) -> Floats:
         """Σ (1 - u²)^degree · column for each place: (places, columns)."""
-        q = (places - self.origin).T
-        base = np.vstack([radii2 - (q * q).sum(0), 2 * q, -np.ones(len(places))]) / radii2
+        q = (self.places - self.origin).T
+        base = np.vstack([radii2 - (q * q).sum(0), 2 * q, -np.ones(len(radii2))]) / radii2
         return product(_monomials(base, degree).T * _expansion(len(base), degree)[2], self.moments(columns, degree))
 
     def moments(self, columns: Columns, degree: int) -> Floats:

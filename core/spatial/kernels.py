@@ -48,11 +48,31 @@ def _decay(exponent: Floats) -> Floats:
     return np.exp(np.maximum(exponent, -200.0, out=exponent), out=exponent)
 
 
+def _gaussian(u2: Floats) -> Floats:
+    return _decay(-0.5 * u2)
+
+
+def _gaussian_reach(depth: float) -> float:
+    return math.sqrt(2 * depth)
+
+
+def _arcgis_gaussian(u2: Floats) -> Floats:
+    return _decay(-u2)
+
+
+def _exponential(u2: Floats) -> Floats:
+    return _decay(-np.sqrt(u2))
+
+
+def _boxcar(u2: Floats) -> Floats:
+    return (u2 <= TIE).astype(float)
+
+
 KERNELS = {
     "bisquare": Kernel(_bisquare, degree=2),
-    "gaussian": Kernel(lambda u2: _decay(-0.5 * u2), lambda t: math.sqrt(2 * t), width=7.2),
-    "gaussian-arcgis": Kernel(lambda u2: _decay(-u2), math.sqrt, width=3.6),
-    "exponential": Kernel(lambda u2: _decay(-np.sqrt(u2)), float, width=14.4),
+    "gaussian": Kernel(_gaussian, _gaussian_reach, width=7.2),
+    "gaussian-arcgis": Kernel(_arcgis_gaussian, math.sqrt, width=3.6),
+    "exponential": Kernel(_exponential, float, width=14.4),
     "tricube": Kernel(_tricube),
-    "boxcar": Kernel(lambda u2: (u2 <= TIE).astype(float), degree=0),
+    "boxcar": Kernel(_boxcar, degree=0),
 }

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -11,7 +11,7 @@ from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
 from ..support.arrays import Floats, Indices
-from .interiors import Fold
+from .interiors import Interior
 from .kernels import TIE
 from .tiles import Reach, Tile, grown, ranked
 
@@ -19,7 +19,7 @@ MAX_TILE_PLACES = 256
 MAX_TILE_PAIRS = 1_000_000
 TILE_OVERHEAD = 40_000
 """The interpreter's cost of one more tile, in place-row pairs."""
-MIN_FOLD = 1500
+MIN_INTERIOR = 1500
 """Fewer rows than this are cheaper to weigh one by one."""
 
 
@@ -34,11 +34,17 @@ class Neighborhood(Protocol):
     def nearest(self, count: int, rows: Indices) -> tuple[Floats, Indices]:
         """Distances and numbers of these rows' nearest rows, ascending; inf where there is none."""
 
+    def nearest_to(self, count: int, places: Floats, threads: int = 1) -> tuple[Floats, Indices]:
+        """The same for new places."""
+
     def groups(self, size: float, diameter: float) -> tuple[Indices, Floats] | None:
         """Runs of rows within this size and diameter: their bounds, and their centers."""
 
     def widest(self, adaptive: bool) -> float:
         """The largest bandwidth that it makes sense to try."""
+
+    def binds(self, bandwidth: float, adaptive: bool) -> bool:
+        """Whether windows this wide lack rows that they should have."""
 
 
 def spatial_order(points: Floats) -> Indices:
@@ -63,13 +69,13 @@ def block_size(places: int) -> int:
 
 @dataclass(frozen=True)
 class _Cell:
-    """A run of places, and the rows that may matter to any of them and are not folded yet."""
+    """A run of places, and the rows that may matter to any of them and are not in its interior."""
 
     start: int
     stop: int
     rows: Indices
     points: Floats
-    fold: Fold | None = None
+    interior: Interior | None = None
 
 
 class Space:
@@ -90,8 +96,14 @@ class Space:
     def widest(self, adaptive: bool) -> float:
         return self.size if adaptive else 2 * self.diagonal
 
+    def binds(self, bandwidth: float, adaptive: bool) -> bool:
+        return False
+
     def nearest(self, count: int, rows: Indices) -> tuple[Floats, Indices]:
-        return self.tree.query(self.points[rows], np.arange(1, count + 1))
+        return self.nearest_to(count, self.points[rows])
+
+    def nearest_to(self, count: int, places: Floats, threads: int = 1) -> tuple[Floats, Indices]:
+        return self.tree.query(places, np.arange(1, count + 1), workers=threads)
 
     def blocks(self, reach: Reach, places: Floats | None) -> Iterator[Iterable[Tile]]:
         order = np.arange(self.size) if places is None else spatial_order(places)
@@ -143,7 +155,7 @@ class _Descent:
         self.axes = np.ascontiguousarray(places.T)
         self.stretch = reach.kernel.reach(reach.tail)
         self.ranks = reach.bandwidths.astype(int) - 1 if reach.adaptive else np.zeros(1, int)
-        self.may_fold = reach.fold and reach.kernel.degree is not None and reach.limit is None
+        self.may_share = reach.interior and reach.kernel.degree is not None and reach.limit is None
 
     def blocks(self, cell: _Cell) -> Iterator[_Cell]:
         if cell.stop - cell.start <= block_size(len(self.places)):
@@ -159,13 +171,13 @@ class _Descent:
         center, offsets = self._center(cell)
         distances = cdist(center, cell.points)[0]
         inner, middle, outer = self._bounds(cell, distances, offsets.max())
-        wanted, fold = distances <= outer, cell.fold
-        if self.may_fold and len(distances) > MIN_FOLD:
-            folded = np.flatnonzero(distances < inner)
-            if len(folded) >= MIN_FOLD:
-                origin = fold.origin if fold else center[0]
-                fold = Fold(origin, cell.rows[folded], cell.points.take(folded, 0), fold)
-                wanted[folded] = False
+        wanted, interior = distances <= outer, cell.interior
+        if self.may_share and len(distances) > MIN_INTERIOR:
+            inner_rows = np.flatnonzero(distances < inner)
+            if len(inner_rows) >= MIN_INTERIOR:
+                origin = interior.origin if interior else center[0]
+                interior = Interior(origin, cell.rows[inner_rows], cell.points.take(inner_rows, 0), interior)
+                wanted[inner_rows] = False
         kept = np.flatnonzero(wanted)
         distances = distances[kept]
 
@@ -174,14 +186,14 @@ class _Descent:
         gain = count * np.count_nonzero(distances > middle) / 3 / (TILE_OVERHEAD + 10 * len(kept))
         too_big = count > MAX_TILE_PLACES or (count > 8 and count * len(kept) > MAX_TILE_PAIRS)
         if gain > 1 or too_big:
-            rest = _Cell(cell.start, cell.stop, cell.rows[kept], cell.points.take(kept, 0), fold)
+            rest = _Cell(cell.start, cell.stop, cell.rows[kept], cell.points.take(kept, 0), interior)
             for half in _halves(rest):
                 for part in _halves(half) if gain > 3 and count > 32 else [half]:
                     yield from self.tiles(part)
         else:
             order = np.argsort(distances)
             kept = kept[order]
-            rest = _Cell(cell.start, cell.stop, cell.rows[kept], cell.points.take(kept, 0), fold)
+            rest = _Cell(cell.start, cell.stop, cell.rows[kept], cell.points.take(kept, 0), interior)
             yield self._tile(rest, distances[order], offsets, inner)
 
     def _center(self, cell: _Cell) -> tuple[Floats, Floats]:
@@ -194,9 +206,9 @@ class _Descent:
         reach, slack = self.reach, 0.0
         narrow, wide = reach.bandwidths[0], reach.bandwidths[-1]
         if reach.adaptive:
-            folded, slack = len(cell.fold or ()), spread
-            narrow, wide = ranked(distances[None], self.ranks[[0, -1]] - folded)[:, 0]
-            if self.stacked and not folded and wide <= (first := (distances.min() + 2 * spread) * TIE):
+            inner_rows, slack = len(cell.interior or ()), spread
+            narrow, wide = ranked(distances[None], self.ranks[[0, -1]] - inner_rows)[:, 0]
+            if self.stacked and not inner_rows and wide <= (first := (distances.min() + 2 * spread) * TIE):
                 # A window here may hold one stack alone, and must then grow to another site.
                 wide = distances.min(initial=math.inf, where=distances > first)
         middle = wide * self.stretch
@@ -212,9 +224,9 @@ class _Descent:
         distances2 = cdist(places, cell.points, "sqeuclidean")
         if reach.adaptive:
             certain = int(from_center.searchsorted(inner))
-            ranks = self.ranks - certain - len(cell.fold or ())
+            ranks = self.ranks - certain - len(cell.interior or ())
             radii2 = ranked(distances2[:, certain:], ranks)
-            if self.stacked and not cell.fold:
+            if self.stacked and not cell.interior:
                 radii2 = grown(radii2, distances2)
         else:
             radii2 = np.repeat(reach.bandwidths[:, None] ** 2, len(places), axis=1)
@@ -224,12 +236,13 @@ class _Descent:
             ends = np.minimum(ends, np.sqrt(cutoffs2))
         lengths = from_center.searchsorted((ends + offsets).max(1) * TIE, side="right").tolist()
         numbers = self.numbers[cell.start : cell.stop]
-        return Tile(reach, numbers, cell.rows, distances2, radii2, lengths, cutoffs2, cell.fold, places)
+        interior = replace(cell.interior, places=places) if cell.interior else None
+        return Tile(reach, numbers, cell.rows, distances2, radii2, lengths, cutoffs2, interior)
 
 
 def _halves(cell: _Cell) -> list[_Cell]:
     middle = (cell.start + cell.stop) // 2
     return [
-        _Cell(start, stop, cell.rows, cell.points, cell.fold)
+        _Cell(start, stop, cell.rows, cell.points, cell.interior)
         for start, stop in ((cell.start, middle), (middle, cell.stop))
     ]

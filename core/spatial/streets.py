@@ -11,6 +11,9 @@ from ..support.arrays import Floats, Indices
 from ..support.task import Task
 from .graphs import undirected_graph
 
+MINUTES_PER_METER = 60 / 1000
+"""At 1 km/h."""
+
 
 @dataclass(frozen=True)
 class Streets:

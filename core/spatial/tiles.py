@@ -7,7 +7,7 @@ import numpy as np
 
 from ..support.arrays import Floats, Indices, Mask
 from ..support.linalg import product
-from .interiors import Columns, Fold
+from .interiors import Columns, Interior
 from .kernels import TAIL, TIE, Kernel
 
 CHUNK = 2048
@@ -29,8 +29,8 @@ class Reach:
     """Ascending."""
     limit: int | None = None
     tail: float = TAIL
-    fold: bool = False
-    """Whether tiles may hold rows in a fold. If so, only `Tile.sums` sees all the rows."""
+    interior: bool = False
+    """Whether tiles may leave rows to an interior. If so, only `Tile.sums` sees all the rows."""
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,8 @@ class Tile:
     """How many of the first rows each bandwidth needs."""
     cutoffs2: Floats | None = None
     """Squared distance to the last row that the neighbor limit keeps."""
-    fold: Fold | None = None
-    points: Floats | None = None
-    """The places' coordinates, which the fold needs."""
+    interior: Interior | None = None
+    """With these places' coordinates."""
 
     def near(self, band: int = 0) -> Indices:
         """The rows that `weights` covers."""
@@ -66,7 +65,7 @@ class Tile:
         return self.distances2[:, : self.lengths[0]] <= bound[:, None] * TIE
 
     def neighbors(self) -> Indices:
-        return self.inside().sum(1) + len(self.fold or ())
+        return self.inside().sum(1) + len(self.interior or ())
 
     def outside(self, columns: Columns, values: Floats) -> Mask:
         """Where `values`, (places, columns), lie beyond those of all rows in the place's window."""
@@ -79,8 +78,8 @@ class Tile:
             top = np.sort(known, axis=1)[:, -1 - known.shape[1] // 40]
             reached = product(inside.astype(np.float32), (known.T >= top).astype(np.float32)) > 0
             above = (values > top) | ~reached
-        if self.fold:
-            low, high = self.fold.extremes(columns).T
+        if self.interior:
+            low, high = self.interior.extremes(columns).T
             above &= values > np.append(high, -low)
         place, column = np.nonzero(above)
         above[place, column] = ~((known[column] >= values[place, column, None]) & inside[place]).any(1)
@@ -99,9 +98,9 @@ class Tile:
                     if power == 2:
                         weights *= weights
                     sums[bands] += product(weights, values[:length]).reshape(sums[bands].shape)
-        if self.fold and self.points is not None:
+        if self.interior:
             degree = (self.reach.kernel.degree or 0) * power
-            sums += [self.fold.sums(columns, degree, self.points, radii2) for radii2 in self.radii2]
+            sums += [self.interior.sums(columns, degree, radii2) for radii2 in self.radii2]
         return sums
 
     def _weigh(self, bands: slice, rows: slice) -> Floats:
@@ -153,6 +152,14 @@ def gather(batch: list[Tile], columns: Columns, power: int = 1) -> Floats:
 
 def places_of(batch: list[Tile]) -> Indices:
     return np.concatenate([tile.places for tile in batch])
+
+
+def radii_of(batch: list[Tile]) -> Floats:
+    return np.sqrt(np.concatenate([tile.radii2[0] for tile in batch]))
+
+
+def neighbors_of(batch: list[Tile]) -> Indices:
+    return np.concatenate([tile.neighbors() for tile in batch])
 
 
 def spans(batch: list[Tile]) -> list[slice]:

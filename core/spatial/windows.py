@@ -65,6 +65,9 @@ class Windows:
         typical = (np.diff(found[0]) ** 2).sum() / self.neighborhood.size
         return Groups(*found) if typical >= 0.75 * least else None
 
+    def binds(self, bandwidth: float) -> bool:
+        return self.neighborhood.binds(bandwidth, self.adaptive)
+
     def sweep(
         self,
         bandwidths: Iterable[float],
@@ -72,7 +75,7 @@ class Windows:
         task: Task,
         *,
         places: Floats | None = None,
-        fold: bool = False,
+        interior: bool = False,
         coarse: bool = False,
         numbers: int = 0,
     ) -> Iterator[tuple[Indices, Result]]:
@@ -82,7 +85,7 @@ class Windows:
         `coarse` lets an unbounded kernel end early.
         """
         tail = COARSE_TAIL if coarse else TAIL
-        reach = Reach(self.kernel, self.adaptive, np.array(list(bandwidths), float), self.limit, tail, fold)
+        reach = Reach(self.kernel, self.adaptive, np.array(list(bandwidths), float), self.limit, tail, interior)
 
         def run(block: Iterable[Tile]) -> list[tuple[Indices, Result]]:
             results, batch, held = [], [], 0
@@ -109,13 +112,13 @@ class Windows:
         task: Task,
         *,
         places: Floats | None = None,
-        fold: bool = False,
+        interior: bool = False,
         numbers: int = 0,
     ) -> dict[str, np.ndarray]:
         """Named arrays with one entry per place, from a `work` that gives them per batch."""
         total = self.neighborhood.size if places is None else len(places)
         arrays: dict[str, np.ndarray] = {}
-        for visited, result in self.sweep([bandwidth], work, task, places=places, fold=fold, numbers=numbers):
+        for visited, result in self.sweep([bandwidth], work, task, places=places, interior=interior, numbers=numbers):
             for name, values in result.items():
                 if name not in arrays:
                     arrays[name] = np.empty((total, *values.shape[1:]), values.dtype)
@@ -130,7 +133,7 @@ class Windows:
             lambda batch: {"sums": gather(batch, columns)[:, 0].T},
             task,
             places=places,
-            fold=True,
+            interior=True,
             numbers=len(values),
         )
         return found["sums"].T

@@ -55,6 +55,12 @@ def raised(flags: Iterable[tuple[Message, Mask]]) -> Flags:
     return [(reason, rows) for reason, rows in flags if rows.any()]
 
 
+def out_of_range(name: str, value: float, low: float, high: float) -> Message:
+    return Message(
+        "{name} must be from {low:g} to {high:g}, not {value:g}.", name=name, value=value, low=low, high=high
+    )
+
+
 def tally(flags: Iterable[tuple[Message | str, Any]]) -> list[Message]:
     """Each reason with its number of rows, from a mask or a count."""
     return [Message("{reason} ({count:,})", reason=reason, count=int(np.sum(rows))) for reason, rows in flags]

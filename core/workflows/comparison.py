@@ -1,20 +1,24 @@
 """A number of neighbors against a distance band."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..bandwidth.ranges import search_range
-from ..data.frame import Frame
+from ..data.layout import Layout
 from ..data.sample import Sample
 from ..data.settings import Settings
+from ..data.study import Study
 from ..models.gwr import gwr
 from ..results.diagnostics import describe_windows
 from ..results.fit import Fit
 from ..support.arrays import Floats
 from ..support.messages import Message
+from ..support.numerals import number
 from ..support.task import Task
+from .analysis.base import Cell, Table, model_sentence
 from .variation import ScaleProfile, scale_profile
 
 UNEVEN = 0.6
@@ -40,16 +44,53 @@ class Comparison:
     chosen: Candidate
     reason: Message
 
+    def findings(self, study: Study) -> Iterator[Message]:
+        fit = self.chosen.fit
+        unit = replace(study, settings=fit.settings).unit
+        yield model_sentence(study)
+        yield self.reason
+        yield Message(
+            "The best bandwidth of that kind is {bandwidth} {unit}.", bandwidth=number(fit.bandwidth, 6), unit=unit
+        )
+        yield from fit.notes
 
-def spacing(frame: Frame, rank: int = 1) -> Floats:
+    def table(self, study: Study) -> Table:
+        """Its last column explains the row."""
+        both, overall = (self.adaptive, self.fixed), self.chosen.fit.global_summary.aicc
+        units = Message("neighbors"), study.distance_unit
+        sizes = [[number(each.sizes[rank]) for each in both] for rank in range(3)]
+        bandwidths = [
+            Message("{first} {second}", first=number(each.fit.bandwidth), second=unit)
+            for each, unit in zip(both, units, strict=True)
+        ]
+        swing = Message(
+            "How far standardized slopes stray from their medians in the sparsest fifth of the features. Lower is "
+            "steadier."
+        )
+        rows: list[list[Cell]] = [
+            [Message("Bandwidth"), *bandwidths, ""],
+            [
+                "AICc",
+                *(f"{each.fit.aicc:,.2f}" for each in both),
+                Message("The global model has {aicc:,.2f}.", aicc=overall),
+            ],
+            [Message("Minimum sample size"), *sizes[0], Message("Features in the emptiest window.")],
+            [Message("Median sample size"), *sizes[1], Message("Features within a typical window.")],
+            [Message("Maximum sample size"), *sizes[2], Message("Features in the fullest window.")],
+            [Message("Swing in sparse areas"), *(number(each.swing, 3) for each in both), swing],
+        ]
+        return [Message("Figure"), Message("Number of neighbors"), Message("Distance band"), ""], rows
+
+
+def spacing(layout: Layout, rank: int = 1) -> Floats:
     """Each row's distance to its `rank`-th nearest other row, in the caller's order."""
-    rows = np.arange(len(frame))
-    return frame.restore(frame.windows.neighborhood.nearest(min(rank + 1, len(frame)), rows)[0][:, -1])
+    rows = np.arange(len(layout))
+    return layout.restore(layout.windows.neighborhood.nearest(min(rank + 1, len(layout)), rows)[0][:, -1])
 
 
-def density_cv(frame: Frame) -> float:
+def density_cv(layout: Layout) -> float:
     """The coefficient of variation of nearest-neighbor distances: about 0.52 for random points."""
-    gaps = spacing(frame)[frame.order]
+    gaps = spacing(layout)[layout.order]
     gaps = gaps[np.isfinite(gaps)]
     return float(gaps.std() / gaps.mean()) if gaps.any() else 0.0
 

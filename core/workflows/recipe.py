@@ -1,46 +1,63 @@
 """A recipe: all that it takes to fit a model again and get the same one."""
 
-import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
-from ..data.sample import Rows, Sample
+from ..data.sample import Sample
 from ..data.settings import Settings
 from ..models.global_model import global_regression
-from ..models.gwr import gwr
-from ..models.learning.fit import Learned, learn
+from ..models.gwr import gwr, search_time_scale
+from ..models.learning.fit import learn
 from ..models.learning.learners import Learning
 from ..models.multiscale.fit import mgwr
-from ..results.fit import Fit
-from ..results.prediction import Prediction, predict_fit
+from ..results.fitted import Fitted
+from ..support.messages import Message
 from ..support.task import Task
+from .analysis.base import Analysis, Inference
+from .analysis.learned import analyze_learner
+from .analysis.local import analyze_local
+from .analysis.overall import analyze_global
 
-LINEAR_KINDS = {"gwr": gwr, "mgwr": mgwr, "global": global_regression}
+
+@dataclass(frozen=True)
+class Kind:
+    """A kind of model."""
+
+    tool: str
+    """The one that fits it."""
+    fit: Callable[..., Fitted]
+    """Takes a sample, settings, a learner's options if it has any, and a task."""
+    analyze: Callable[[Any, Inference, Task], Analysis]
+    time_share: float = 0.0
+    """Of the work, if the time scale is searched."""
+
+
+KINDS = {
+    "global": Kind("globalregression", global_regression, analyze_global),
+    "gwr": Kind("gwr", gwr, analyze_local, 0.8),
+    "mgwr": Kind("mgwr", mgwr, analyze_local, 0.2),
+    "learn": Kind("learn", learn, analyze_learner, 0.05),
+}
 
 
 @dataclass(frozen=True)
 class Recipe:
     kind: str
-    """`gwr`, `mgwr`, `global` or `learn`."""
     sample: Sample
     settings: Settings
     learning: Learning | None = None
 
-    def fit(self, task: Task) -> Fit | Learned:
-        if self.learning:
-            return learn(self.sample, self.settings, self.learning, task)
-        return LINEAR_KINDS[self.kind](self.sample, self.settings, task)
+    def fit(self, task: Task) -> Fitted:
+        kind, settings = KINDS[self.kind], self.settings
+        warnings: list[Message] = []
+        if self.sample.times is not None and settings.time_scale is None:
+            # Every kind takes the balance of space and time that is best for GWR, which is far quicker to find.
+            scale, warnings = search_time_scale(self.sample, settings, task.part(0, kind.time_share))
+            settings, task = replace(settings, time_scale=scale), task.part(kind.time_share, 1)
+        fit = kind.fit(self.sample, settings, *filter(None, [self.learning]), task)
+        return replace(fit, warnings=(*fit.warnings, *warnings))
 
 
-def settled(fit: Fit | Learned) -> Settings:
-    """Settings that give this fit without any search."""
-    if isinstance(fit, Learned):
-        return replace(fit.settings, bandwidth=fit.bandwidth)
-    dispersion = fit.family.name if fit.settings.family == "poisson" else fit.settings.dispersion
-    settings = replace(fit.settings, dispersion=dispersion)
-    if fit.kind == "mgwr":
-        return replace(settings, bandwidths=tuple(b for b in fit.bandwidths if math.isfinite(b)))
-    return replace(settings, bandwidth=fit.bandwidth) if fit.kind == "gwr" else settings
-
-
-def predict_rows(fit: Fit | Learned, rows: Rows, task: Task, alpha: float = 0.05) -> Prediction:
-    return fit.predict(rows, task, alpha) if isinstance(fit, Learned) else predict_fit(fit, rows, task, alpha)
+def analyze(fit: Fitted, inference: Inference, task: Task) -> Analysis:
+    return KINDS[fit.kind].analyze(fit, inference, task)

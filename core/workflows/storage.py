@@ -9,15 +9,19 @@ from typing import Any
 
 import numpy as np
 
+from ..bandwidth.ranges import Range
 from ..data.sample import Sample, Variable
 from ..data.settings import Settings
+from ..data.study import Schema
 from ..models.learning.learners import Learning
+from ..results.fitted import Fitted
+from ..spatial.distance_table import NEEDS_DISTANCES
 from ..support.files import whole_file
 from ..support.messages import GwrError, Message
-from .recipe import LINEAR_KINDS, Recipe
+from ..support.task import Task
+from .recipe import KINDS, Recipe
 
 FORMAT, VERSION = "gwr-toolbox-model", 1
-ARRAYS = ("coords", "X", "y", "exposure", "times", "ids")
 
 
 @dataclass(frozen=True)
@@ -26,16 +30,20 @@ class SavedModel:
     """As it was asked for, so that validation can search again."""
     settled: Settings
     """With every search's answer filled in."""
-    context: dict[str, Any]
-    """The caller's own JSON: how the rows were read, and the audit record."""
+    schema: Schema
+    audit: dict[str, Any]
 
-    @property
-    def final(self) -> Recipe:
-        return replace(self.recipe, settings=self.settled)
+    def fit(self, task: Task) -> Fitted:
+        """Without any search, but known to have had one, which matters to its significance."""
+        fit = replace(self.recipe, settings=self.settled).fit(task)
+        searched = self.audit.get("search_range")
+        return replace(fit, range=Range(*searched)) if searched else fit
 
 
 def save_model(path: str | Path, model: SavedModel) -> None:
     recipe, sample = model.recipe, model.recipe.sample
+    if sample.pairs:
+        raise GwrError(NEEDS_DISTANCES)
     header = {
         "format": FORMAT,
         "version": VERSION,
@@ -46,11 +54,10 @@ def save_model(path: str | Path, model: SavedModel) -> None:
         "settings": asdict(recipe.settings),
         "settled": asdict(model.settled),
         "learning": recipe.learning and asdict(recipe.learning),
-        "context": model.context,
+        "context": {"schema": asdict(model.schema), "audit": model.audit},
     }
-    arrays = {name: values for name in ARRAYS if (values := getattr(sample, name)) is not None}
     with whole_file(Path(path)) as partial, partial.open("wb") as file:
-        np.savez_compressed(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+        np.savez_compressed(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **sample.arrays)
 
 
 def load_model(path: str | Path) -> SavedModel:
@@ -67,7 +74,7 @@ def load_model(path: str | Path) -> SavedModel:
                         version=header["version"],
                     )
                 )
-            return _model(header, {name: archive[name] for name in ARRAYS if name in archive})
+            return _model(header, {name: archive[name] for name in Sample.ARRAYS if name in archive})
     except GwrError:
         raise
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
@@ -87,6 +94,11 @@ def _model(header: dict[str, Any], arrays: dict[str, Any]) -> SavedModel:
         Settings(**{**header[key], "bandwidths": tuple(header[key]["bandwidths"])}) for key in ("settings", "settled")
     )
     learning = header["learning"] and Learning(**header["learning"])
-    if not learning and header["kind"] not in LINEAR_KINDS:
+    if header["kind"] not in KINDS:
         raise KeyError(header["kind"])
-    return SavedModel(Recipe(header["kind"], sample, asked, learning), settled, header["context"])
+    return SavedModel(
+        Recipe(header["kind"], sample, asked, learning),
+        settled,
+        Schema(**header["context"]["schema"]),
+        header["context"]["audit"],
+    )

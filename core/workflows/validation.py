@@ -1,20 +1,25 @@
 """Cross-validation of a recipe, beside the global model on the same folds."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
 
-from ..data.checks import sites
-from ..data.frame import own_order
+from ..data.layout import own_order, sites
 from ..data.sample import Sample
-from ..models.learning.fit import Learned
+from ..data.terms import constant_flags, varying
+from ..families import FAMILIES, Family
 from ..results.accuracy import accuracy
 from ..spatial.neighborhoods import halving_bounds, spatial_order
 from ..support.arrays import Floats, Indices, Mask
 from ..support.messages import Flags, GwrError, Message
+from ..support.numerals import number
 from ..support.task import Task
-from .recipe import Recipe, predict_rows
+from .analysis.held_out import Contest
+from .columns import Column, mean_columns, residual_columns
+from .recipe import Recipe
 
 FOLDS_BY = ("blocks", "sites", "rows")
 BLOCKS_PER_FOLD = 5
@@ -22,6 +27,8 @@ BLOCKS_PER_FOLD = 5
 
 @dataclass(frozen=True, kw_only=True)
 class Validation:
+    recipe: Recipe
+    by: str
     folds: Indices
     predicted: Floats
     global_predicted: Floats
@@ -32,10 +39,53 @@ class Validation:
     flags: Flags
     warnings: tuple[Message, ...]
 
+    @property
+    def family(self) -> Family:
+        return FAMILIES[self.recipe.settings.family]
+
+    @property
+    def contest(self) -> Contest:
+        return Contest([(Message("Saved model"), self.scores), (Message("Global model"), self.global_scores)])
+
+    def columns(self) -> list[Column]:
+        sample = self.recipe.sample
+        return [
+            Column("INPUT_ID", np.arange(len(sample)) if sample.ids is None else sample.ids),
+            Column("FOLD", self.folds + 1),
+            Column("OBSERVED", sample.y),
+            *mean_columns(self.predicted, self.family),
+            *residual_columns(sample.y - self.predicted),
+            Column("GLOB_PRED", self.global_predicted),
+            Column("GLOB_RESID", sample.y - self.global_predicted),
+        ]
+
+    def findings(self) -> Iterator[Message]:
+        count, settings = len(self.bandwidths), self.recipe.settings
+        yield {
+            "blocks": Message(
+                "Spatial blocks were held out in {count} folds, which tests prediction into areas without data.",
+                count=count,
+            ),
+            "sites": Message(
+                "Whole sites were held out in {count} folds, which tests prediction at new places among the data.",
+                count=count,
+            ),
+            "rows": Message(
+                "Single rows were held out in {count} folds, which flatters a model if rows share a site.", count=count
+            ),
+        }[self.by]
+        if math.isfinite(self.bandwidths[0]):
+            listed = "; ".join(map(number, self.bandwidths))
+            if None not in (settings.bandwidths or [settings.bandwidth]):
+                yield Message("The bandwidth was given, so every fold kept it: {listed}.", listed=listed)
+            else:
+                yield Message("Each fold chose its bandwidth again: {listed}.", listed=listed)
+            yield self.contest.ranking()
+
 
 def assign_folds(sample: Sample, by: str, count: int, seed: int) -> Indices:
     """A fold for every row. Blocks hold equal numbers of sites, and never split one."""
-    units = np.argsort(own_order(sample.coords, sample)) if by == "rows" else sites(sample.coords)
+    units = np.argsort(own_order(sample.coords, sample.tie_breakers)) if by == "rows" else sites(sample.coords)
     if by == "blocks":
         order = spatial_order(sample.coords[np.unique(units, return_index=True)[1]])
         bounds = halving_bounds(len(order), max(len(order) // (BLOCKS_PER_FOLD * count), 1) + 1)
@@ -55,33 +105,21 @@ def validate(recipe: Recipe, task: Task, *, by: str = FOLDS_BY[0], count: int = 
     for fold in range(count):
         part, test = task.step(fold, count), np.flatnonzero(folds == fold)
         # A rare feature of the data may lie wholly in one fold, and the model must then do without it.
-        varies = np.ptp(sample.X[folds != fold], axis=0) > 0
+        varies = varying(sample.X[folds != fold])
         reduced = _with_variables(recipe, varies) if varies.any() else recipe
         training, held = _trimmed(reduced, np.flatnonzero(folds != fold)), reduced.sample.take(test)
         try:
             fit = training.fit(part.part(0, 0.8))
-            if isinstance(fit, Learned):
-                queries = fit.frame.terms.design(held.X)[1:].T
-                overall[test] = fit.committee.ask_everywhere(queries, part.part(0.8, 0.9))
-            else:
-                overall[test] = predict_rows(
-                    replace(training, kind="global").fit(part.local()), held, part.local()
-                ).mean
+            overall[test] = fit.predict_globally(held, part.part(0.8, 0.9))
         except GwrError as error:
             cause = Message(
                 "Without fold {fold} the model cannot be fitted. Use more folds, or fold by rows.", fold=fold + 1
             )
             raise GwrError(cause, *error.problems) from None
-        prediction = predict_rows(fit, held, part.part(0.9, 1))
+        prediction = fit.predict(held, part.part(0.9, 1))
         predicted[test] = prediction.mean
         bandwidths.append(fit.bandwidth)
-        unseen = [
-            (
-                Message("unseen level of {field}", field=sample.variables[j].name),
-                sample.X[test, j] != sample.X[folds != fold, j][0],
-            )
-            for j in np.flatnonzero(~varies)
-        ]
+        unseen = constant_flags(sample.variables, sample.X[folds != fold], sample.X[test])
         for reason, rows in [*prediction.flags, *unseen]:
             flags.setdefault(str(reason), (reason, np.zeros(len(sample), bool)))[1][test] = rows
     scored, warnings = ~np.isnan(predicted), []
@@ -95,8 +133,10 @@ def validate(recipe: Recipe, task: Task, *, by: str = FOLDS_BY[0], count: int = 
                 count=int((~scored).sum()),
             )
         )
-    family, y = recipe.settings.family, sample.y[scored]
+    family, y = FAMILIES[recipe.settings.family], sample.y[scored]
     return Validation(
+        recipe=recipe,
+        by=by,
         folds=folds,
         predicted=predicted,
         global_predicted=overall,

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from ..models.gwr import new_search
-from ..models.surfaces import Surfaces
+from ..models.gwr_surfaces import GwrSurfaces
 from ..results.fit import Fit
 from ..solvers.baseline import Baseline
 from ..solvers.local import Problem
@@ -31,13 +31,12 @@ def variation_p_values(fit: Fit, task: Task) -> Floats:
         moved = replace(
             problem,
             x=problem.x.take(rows, 1),
-            fixed=problem.fixed.take(rows, 1),
-            y=problem.y[rows],
-            exposure_offset=problem.exposure_offset[rows],
+            global_x=problem.global_x.take(rows, 1),
+            response=problem.response.take(rows),
         )
         return _coefficients(fit, moved, fit.bandwidth, groups, part).var(0)
 
-    n = len(problem.y)
+    n = len(problem.response)
     observed = spread(np.arange(n), task.part(0, 0))
     larger = sum(spread(random.permutation(n), task.step(i, PERMUTATIONS)) >= observed for i in range(PERMUTATIONS))
     return (1 + np.asarray(larger)) / (1 + PERMUTATIONS)
@@ -64,10 +63,10 @@ def scale_profile(fit: Fit, low: float, high: float, task: Task) -> ScaleProfile
 
 def bandwidth_interval(fit: Fit, task: Task) -> tuple[float, float] | None:
     """The span of the highest Akaike weights that add up to 95%, on an even grid."""
-    trail = [score for score in fit.trail if math.isfinite(score.aicc)]
+    trail = [trial for trial in fit.trail if math.isfinite(trial.aicc)]
     if len(trail) < 3:
         return None
-    at, aicc = np.array([(score.bandwidth, score.aicc) for score in trail]).T
+    at, aicc = np.array([(trial.bandwidth, trial.aicc) for trial in trail]).T
     adaptive = fit.frame.windows.adaptive
     if not adaptive or np.diff(at).max() > 1:
         # The search saw too little of the curve, and unevenly: score an even grid where it matters.
@@ -91,9 +90,9 @@ def bandwidth_interval(fit: Fit, task: Task) -> tuple[float, float] | None:
 
 
 def _problem(fit: Fit) -> Problem:
-    if not isinstance(fit.model, Surfaces):
+    if not isinstance(fit.surfaces, GwrSurfaces):
         raise TypeError("Only a GWR has one bandwidth")
-    return fit.model.shared.problem
+    return fit.surfaces.shared.problem
 
 
 def _coefficients(fit: Fit, problem: Problem, bandwidth: float, groups: Groups | None, task: Task) -> Floats:
@@ -104,9 +103,9 @@ def _coefficients(fit: Fit, problem: Problem, bandwidth: float, groups: Groups |
         lambda batch: {"beta": problem.solve(batch, rough=True).beta[:, 0].T},
         task,
         places=groups.centers if groups else None,
-        fold=problem.family.linear,
+        interior=problem.family.least_squares,
         numbers=problem.numbers,
     )["beta"]
     units = terms.to_original[terms.local]
-    found = np.einsum("kj,ij->ki", beta, units[:, terms.local]) + units[:, terms.fixed] @ problem.gamma
+    found = np.einsum("kj,ij->ki", beta, units[:, terms.local]) + units[:, terms.globals] @ problem.gamma
     return np.repeat(found, groups.sizes, axis=0) if groups else found

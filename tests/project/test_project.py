@@ -103,6 +103,46 @@ def test_loading_the_plugin_imports_nothing_heavy_and_core_needs_no_qgis():
     )
 
 
+LAYERS = [
+    "core.support",
+    "core.spatial",
+    "core.families",
+    "core.data",
+    "core.solvers",
+    "core.bandwidth",
+    "core.results",
+]
+LAYERS += ["core.models", "core.workflows", "core.api", "core.__init__", "algorithms", "gwr_plugin"]
+LAYERS_OF_TOOLS = ["algorithms.parameters", "algorithms.inputs", "algorithms.outputs"]
+
+
+@pytest.mark.parametrize("layers", [LAYERS, LAYERS_OF_TOOLS])
+def test_imports_run_only_downward(layers):
+    def level(module):
+        return next((index for index, layer in enumerate(layers) if f"{module}.".startswith(f"{layer}.")), None)
+
+    for path in SOURCES:
+        parts = path.relative_to(ROOT).with_suffix("").parts
+        own = level(".".join(parts))
+        assert own is not None or layers is LAYERS_OF_TOOLS, path
+        for node in ast.walk(ast.parse(path.read_text())) if own is not None else ():
+            if isinstance(node, ast.ImportFrom) and node.level:
+                target = ".".join([*parts[: -node.level], *filter(None, [node.module])])
+                assert (level(target) or 0) <= own, f"{path} imports {target}"
+
+
+def test_the_architecture_page_names_files_that_exist():
+    names = re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs" / "architecture.md").read_text())
+    paths = [
+        path.as_posix() + "/" * path.is_dir()
+        for folder in ROOT.iterdir()
+        if folder.name.isidentifier()
+        for path in (folder, *folder.rglob("*"))
+    ]
+    assert len(names) > 30
+    assert not [name for name in names if not any(path.endswith(f"/{name}") for path in paths)]
+
+
 def test_reloading_leaves_nothing_behind(plugin):
     registry = QgsApplication.processingRegistry()
     plugin.unload()

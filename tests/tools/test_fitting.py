@@ -51,7 +51,7 @@ def test_each_model_type_has_its_fields_and_cores_values(tool, kind, own, tmp_pa
         REPORT=str(tmp_path / "r.html"),
     )
     fit = {"gwr": fit_gwr, "mgwr": fit_mgwr}[tool](
-        *rows, family=CHOICES["family"][kind], exposure=population if kind == 2 else None
+        *rows, family=list(CHOICES["family"])[kind], exposure=population if kind == 2 else None
     )
     fields = read(found.OUTPUT)
     assert set(f"{SHARED} {own}".split()) <= set(fields)

@@ -114,7 +114,14 @@ def test_the_plugin_loads_and_says_what_it_needs(before, need):
 
 
 def test_what_loads_first_is_python_3_9():
-    for name in ("__init__", "algorithms/needs", "algorithms/text", "algorithms/about"):
+    for name in (
+        "__init__",
+        "algorithms/needs",
+        "algorithms/text",
+        "algorithms/about",
+        "core/__init__",
+        "core/support/version",
+    ):
         ast.parse((data.ROOT / f"{name}.py").read_text(), feature_version=(3, 9))
     for path in (data.ROOT / "gwr_plugin").glob("*.py"):
         text = path.read_text()

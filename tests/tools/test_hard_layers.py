@@ -317,8 +317,12 @@ def test_outputs_never_harm_the_input(tmp_path):
     assert_allclose(read(f"{path}|layername=sales")["y"], Y)
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_every_run_ends_in_a_clear_error_or_in_values_with_reasons(seed):
+@pytest.mark.parametrize("first", [0, 20, 40])
+def test_every_run_ends_in_a_clear_error_or_in_values_with_reasons(first):
+    assert sum(map(random_run_ends_in_values, range(first, first + 20))) >= 8
+
+
+def random_run_ends_in_values(seed):
     random = np.random.default_rng(seed)
     n, kind = int(random.choice([6, 12, 40, 150])), int(random.integers(3))
 
@@ -358,13 +362,14 @@ def test_every_run_ends_in_a_clear_error_or_in_values_with_reasons(seed):
             REPORT="TEMPORARY_OUTPUT" if seed % 5 == 0 else None,
         )
     except QgsProcessingException as error:
-        assert "error of its own" not in str(error)
-        return
+        assert "error of its own" not in str(error), seed
+        return False
     for output in (found.OUTPUT, found.PREDICTION_OUTPUT):
         fields = read(output)
         numbers = np.array([values for values in fields.values() if values.dtype == float])
         assert not np.isinf(numbers).any()
-        assert np.isfinite(numbers[:, fields["STATUS"] == "ok"]).all()
+        assert np.isfinite(numbers[:, fields["STATUS"] == "ok"]).all(), seed
+    return True
 
 
 def test_limits_refuse_at_once_under_a_memory_cap():

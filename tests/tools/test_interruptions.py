@@ -221,6 +221,7 @@ def test_a_full_temporary_folder_is_named(output, small_disk, tmp_path, monkeypa
 def test_a_failed_run_keeps_no_file_open(percent, tmp_path):
     source, output = (save(points(data.base(1500)), tmp_path / name) for name in ("in.shp", "out.gpkg"))
     gc.collect()
+    before = {each.path for each in psutil.Process().open_files()}
     gc.disable()  # freed by a later collection, QGIS's objects could die on any thread
     try:
         with pytest.raises(QgsProcessingException, match="Canceled"):
@@ -228,4 +229,4 @@ def test_a_failed_run_keeps_no_file_open(percent, tmp_path):
         assert not [each for each in gc.get_objects() if isinstance(each, Run)]
     finally:
         gc.enable()
-    assert not [each.path for each in psutil.Process().open_files() if "out.gpkg" in each.path or ".tif" in each.path]
+    assert not {each.path for each in psutil.Process().open_files() if each.path.endswith((".gpkg", ".tif"))} - before

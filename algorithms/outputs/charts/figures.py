@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from ...text import number
+from ....core.support.numerals import number
 
 WIDTH, DPI = 8.0, 140
 BLUE, RED, INK = "#2166ac", "#b2182b", "#333333"

@@ -8,7 +8,7 @@ from matplotlib.colors import BoundaryNorm, ListedColormap, to_rgba_array
 from matplotlib.figure import Figure
 
 from ....core.support.arrays import Floats, Mask
-from ...inputs.rows import Selection
+from ...inputs.study import LayerStudy
 from ..colors import GRAY, MISSING, Scale
 from .figures import panels, shorten
 
@@ -24,8 +24,8 @@ class Map:
     grayed: Mask | None = None
 
 
-def small_maps(selection: Selection, maps: list[Map]) -> Figure:
-    (x, y), locator = selection.table.xy[selection.used].T, selection.table.locator
+def small_maps(study: LayerStudy, maps: list[Map]) -> Figure:
+    (x, y), locator = study.table.xy[study.selection.used].T, study.table.locator
     if np.isfinite(locator.period) and np.ptp(x % locator.period) < np.ptp(x) / 2:  # across the date line
         x = x % locator.period
     if locator.crs.isGeographic():

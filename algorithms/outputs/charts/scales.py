@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
+from ....core.support.numerals import number
 from ....core.workflows.variation import ScaleProfile
-from ...text import number, tr
+from ...text import tr
 from .figures import BLUE, RED, logarithmic, panels, shorten
 
 

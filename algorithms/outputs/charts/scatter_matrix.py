@@ -6,7 +6,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from ....core.support.arrays import Floats
-from ...text import number
+from ....core.support.numerals import number
 from .figures import BLUE, INK, RED, WIDTH, shorten
 
 MAX_VARIABLES = 20

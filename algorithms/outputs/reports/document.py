@@ -12,10 +12,13 @@ from string import Template
 from matplotlib.figure import Figure
 from qgis.core import QgsApplication, QgsProcessing
 
+from ....core.support.messages import Message
 from ....core.support.task import Task
-from ...about import RESOURCES, version
+from ....core.support.version import version
+from ...about import RESOURCES
+from ...parameters import outputs
 from ...run import Run
-from ...text import tr
+from ...text import say, tr
 from ..audit import Audit
 from ..charts.figures import picture
 from ..delivery.signatures import signed
@@ -23,7 +26,7 @@ from ..display import in_project
 from ..layout import add_layout
 from ..sidecars import default_report, report_owner
 
-Row = Sequence[str]
+Row = Sequence[Message | str]
 
 
 class Report:
@@ -33,10 +36,10 @@ class Report:
         self.run, self.title = run, title
         self._parts: list[str | tuple[str, Callable[[], Figure], str]] = []
 
-    def opening(self, sentences: Iterable[str]) -> None:
+    def opening(self, sentences: Iterable[Message]) -> None:
         """What was found, then the run's warnings."""
         self.heading(tr("What was found"))
-        for sentence in sentences:
+        for sentence in map(say, sentences):
             self.run.feedback.pushInfo(sentence)
             self._parts.append(f"<p>{escape(sentence)}</p>")
         if self.run.warnings:
@@ -54,17 +57,16 @@ class Report:
         kind = "explained" if explained else "numbers"
         self._parts.append(f'<table class="{kind}"><thead><tr>{_cells("th", header)}</tr></thead>{_body(rows)}</table>')
         for row in rows if log else ():
-            cells = [
-                (title, cell) for title, cell in zip(header[1 : len(header) - explained], row[1:], strict=False) if cell
-            ]
+            titled = zip(header[1 : len(header) - explained], row[1:], strict=False)
+            cells = [(say(title), say(cell)) for title, cell in titled if cell]
             text = ", ".join(f"{title} {cell}" if len(header) - explained > 2 else cell for title, cell in cells)
-            self.run.feedback.pushInfo(f"  {row[0]}: {text}")
+            self.run.feedback.pushInfo(f"  {say(row[0])}: {text}")
 
     def chart(self, title: str, draw: Callable[[], Figure], caption: str = "") -> None:
         """It is drawn only if the report is saved."""
         self._parts.append((title, draw, caption))
 
-    def audit(self, audit: Audit) -> None:
+    def _add_record(self, audit: Audit) -> None:
         self.heading(tr("Audit record"))
         self.note(
             tr(
@@ -78,7 +80,8 @@ class Report:
         ]
         self._parts.append(f'<table class="record">{_body(rows)}</table>')
 
-    def save(self, task: Task) -> None:
+    def save(self, audit: Audit, task: Task) -> None:
+        self._add_record(audit)
         run, (path, owner) = self.run, self._place()
         if not path:
             return
@@ -99,9 +102,9 @@ class Report:
         )
         with run.delivery.staging():
             content = signed(page.encode(), owner) if owner else page.encode()
-            run.delivery.parcel(run.label("REPORT"), path).file.write_bytes(content)
+            run.delivery.parcel(run.label(outputs.REPORT), path).file.write_bytes(content)
         run.results["REPORT"] = str(path)
-        if run.flag("LAYOUT"):
+        if run[outputs.LAYOUT]:
             add = partial(add_layout, self.title, hashlib.sha256(page.encode()).hexdigest(), pictures)
             run.finishers.append(partial(in_project, work=add))
 
@@ -109,11 +112,11 @@ class Report:
         """The file, and the layer that owns it if the user did not name it."""
         run = self.run
         # The dialog leaves out an output that was skipped. Elsewhere, leaving it out asks for the default.
-        if "REPORT" not in run.parameters and QgsApplication.platform() != "desktop":
-            if (layer := run.destination("OUTPUT")) and layer.is_file:
+        if outputs.REPORT.name not in run.parameters and QgsApplication.platform() != "desktop":
+            if (layer := run.destination(outputs.OUTPUT)) and layer.is_file:
                 return default_report(layer.store), report_owner(layer.store)
-            run.parameters["REPORT"] = QgsProcessing.TEMPORARY_OUTPUT
-        to = run.destination("REPORT")
+            run.parameters[outputs.REPORT.name] = QgsProcessing.TEMPORARY_OUTPUT
+        to = run.destination(outputs.REPORT)
         return to.path if to else None, ""
 
 
@@ -121,5 +124,5 @@ def _body(rows: Sequence[Row]) -> str:
     return "<tbody>" + "".join(f"<tr>{_cells('td', row)}</tr>" for row in rows) + "</tbody>"
 
 
-def _cells(tag: str, texts: Iterable[str]) -> str:
-    return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
+def _cells(tag: str, texts: Iterable[Message | str]) -> str:
+    return "".join(f"<{tag}>{escape(say(text))}</{tag}>" for text in texts)

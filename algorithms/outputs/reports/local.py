@@ -4,42 +4,32 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ....core.data.settings import CHOICES
 from ....core.results.fit import Fit
-from ....core.workflows.analysis import Analysis
-from ...inputs.study import Study
+from ....core.support.numerals import number, p_value
+from ....core.workflows.analysis.local import LocalAnalysis
+from ...inputs.study import LayerStudy
+from ...parameters.windows import CRITERION
 from ...run import Run
-from ...text import number, p_value, say, tr
-from ..audit import Audit
+from ...text import say, tr
 from ..charts.maps import Map, small_maps
 from ..charts.scales import search_curve, term_scales
 from ..colors import Scale
 from .document import Report, Row
-from .shared import data_charts, diagnostic_rows, model_sentence, residual_histogram, term_names, time_sentences
+from .shared import data_charts, diagnostic_rows, residual_histogram, term_labels
 
 LOGGED_SCORES = 40
 
 
-def local_report(run: Run, study: Study, analysis: Analysis, audit: Audit) -> Report:
+def local_report(run: Run, study: LayerStudy, analysis: LocalAnalysis) -> Report:
     fit = analysis.fit
     report = Report(run, f"{run.tool.displayName()}: {study.sample.dependent}")
     _log_trail(run, study, fit)
-    report.opening(_findings(study, analysis))
+    report.opening(analysis.findings(study))
 
     report.heading(tr("Global and local coefficients"))
-    header = [
-        tr("Term"),
-        tr("Global"),
-        tr("SE"),
-        tr("Minimum"),
-        tr("Lower quartile"),
-        tr("Median"),
-        tr("Upper quartile"),
-        tr("Maximum"),
-    ]
-    report.table([*header, tr("Significant −"), tr("Significant +")], list(_coefficient_rows(analysis)))
+    report.table(*analysis.table())
     report.note(_significance_note(analysis))
-    local, names = fit.frame.terms.local.tolist(), term_names(fit)
+    local, names = fit.frame.terms.local.tolist(), term_labels(fit)
     maps = (
         Map(
             names[j],
@@ -51,7 +41,7 @@ def local_report(run: Run, study: Study, analysis: Analysis, audit: Audit) -> Re
     )
     report.chart(
         tr("Local coefficients"),
-        lambda: small_maps(study.selection, list(maps)),
+        lambda: small_maps(study, list(maps)),
         tr("Gray is not significant, and black could not be estimated."),
     )
 
@@ -64,17 +54,14 @@ def local_report(run: Run, study: Study, analysis: Analysis, audit: Audit) -> Re
     _bandwidth_chart(report, study, analysis)
     residual_histogram(report, fit)
     data_charts(report, study)
-    report.audit(audit)
     return report
 
 
 def _criterion(fit: Fit) -> str:
-    return dict(zip(CHOICES["criterion"], ["AICc", tr("Cross-validation"), "AIC", "BIC"], strict=True))[
-        fit.settings.criterion
-    ]
+    return say(CRITERION.options[fit.settings.criterion])
 
 
-def _log_trail(run: Run, study: Study, fit: Fit) -> None:
+def _log_trail(run: Run, study: LayerStudy, fit: Fit) -> None:
     if not fit.trail:
         return
     run.feedback.pushInfo(
@@ -88,79 +75,7 @@ def _log_trail(run: Run, study: Study, fit: Fit) -> None:
             run.feedback.pushInfo(f"  {number(score.bandwidth, 6)}: {'' if score.exact else '≈ '}{value:.8g}")
 
 
-def _findings(study: Study, analysis: Analysis) -> Iterator[str]:
-    fit, unit = analysis.fit, say(study.unit)
-    yield model_sentence(study)
-    if fit.kind == "mgwr":
-        listed = ", ".join(f"{term_names(fit)[j]} {number(fit.bandwidths[j])}" for j in fit.frame.terms.local)
-        yield tr("Each term has its own bandwidth, in {unit}: {bandwidths}.").format(unit=unit, bandwidths=listed)
-    elif analysis.interval:
-        low, high = map(number, analysis.interval)
-        yield tr("The search chose a bandwidth of {bandwidth} {unit} (95% interval: {low} to {high}).").format(
-            bandwidth=number(fit.bandwidth, 6), unit=unit, low=low, high=high
-        )
-    else:
-        yield tr("The bandwidth is {bandwidth} {unit}.").format(bandwidth=number(fit.bandwidth, 6), unit=unit)
-    yield from time_sentences(study, fit)
-    figures = {
-        "local": fit.summary.explained,
-        "overall": fit.global_summary.explained,
-        "gap": abs(fit.global_summary.aicc - fit.aicc),
-    }
-    if fit.family.linear:
-        share = tr("The local model explains {local:.0%} of the variation, and the global model {overall:.0%}.")
-    else:
-        share = tr("The local model explains {local:.0%} of the deviance, and the global model {overall:.0%}.")
-    better = fit.aicc < fit.global_summary.aicc
-    gap = (
-        tr("By AICc, the local model is {gap:,.1f} better.")
-        if better
-        else tr("By AICc, the local model is {gap:,.1f} worse.")
-    )
-    yield f"{share} {gap}".format(**figures)
-    yield from _effects(analysis)
-    yield from map(say, fit.notes)
-
-
-def _effects(analysis: Analysis) -> Iterator[str]:
-    """Terms are grouped by what can be said of them, to keep to a few sentences."""
-    positive: list[str] = []
-    negative: list[str] = []
-    nowhere = []
-    for term, signs in zip(analysis.fit.frame.terms.items[1:], analysis.significance.signs.T[1:], strict=True):
-        for listed, share in ((positive, (signs > 0).mean()), (negative, (signs < 0).mean())):
-            if share:
-                listed.append(f"{term.name} ({tr('global') if term.is_global else _percent(share)})")
-        if not signs.any():
-            nowhere.append(term.name)
-    for listed, sentence in (
-        (positive, tr("Significantly positive, at this share of the features: {fields}.")),
-        (negative, tr("Significantly negative, at this share of the features: {fields}.")),
-        (nowhere, tr("Significant nowhere: {fields}.")),
-    ):
-        if listed:
-            yield sentence.format(fields=", ".join(listed))
-
-
-def _percent(share: float) -> str:
-    return "< 1%" if 0 < share < 0.01 else "> 99%" if 0.99 < share < 1 else f"{share:.0%}"
-
-
-def _coefficient_rows(analysis: Analysis) -> Iterator[Row]:
-    fit, signs = analysis.fit, analysis.significance.signs
-    for j, name in enumerate(term_names(fit)):
-        known = fit.coefficients[np.isfinite(fit.coefficients[:, j]), j]
-        quartiles = np.percentile(known, [0, 25, 50, 75, 100]) if len(known) else [np.nan] * 5
-        figures = [fit.global_coefficients[j], fit.global_standard_errors[j], *quartiles]
-        yield [
-            name,
-            *(number(value, 3) for value in figures),
-            _percent((signs[:, j] < 0).mean()),
-            _percent((signs[:, j] > 0).mean()),
-        ]
-
-
-def _significance_note(analysis: Analysis) -> str:
+def _significance_note(analysis: LocalAnalysis) -> str:
     found = analysis.significance
     return {
         "map-wide": tr(
@@ -172,9 +87,9 @@ def _significance_note(analysis: Analysis) -> str:
     }[found.method].format(percent=100 * found.alpha)
 
 
-def _local_rows(analysis: Analysis) -> Iterator[Row]:
+def _local_rows(analysis: LocalAnalysis) -> Iterator[Row]:
     fit, moran, windows = analysis.fit, analysis.moran, analysis.windows
-    if not fit.family.linear:
+    if not fit.family.identity_link:
         gain = number(1 - fit.summary.deviance / fit.global_summary.deviance)
         yield [
             tr("Deviance explained, local against global"),
@@ -204,11 +119,11 @@ def _local_rows(analysis: Analysis) -> Iterator[Row]:
         ]
 
 
-def _inference_table(report: Report, study: Study, analysis: Analysis) -> None:
+def _inference_table(report: Report, study: LayerStudy, analysis: LocalAnalysis) -> None:
     fit, found, local = analysis.fit, analysis.significance, analysis.fit.frame.terms.local.tolist()
     vifs = np.where(np.isnan(analysis.windows.vif), -np.inf, analysis.windows.vif).max(0)
     columns: dict[str, dict[int, str]] = {}
-    if fit.kind == "mgwr":
+    if fit.is_multiscale:
         columns[tr("Bandwidth ({unit})").format(unit=say(study.unit))] = {j: number(fit.bandwidths[j]) for j in local}
         columns[tr("Effective parameters")] = dict(enumerate(map(number, fit.term_traces)))
     columns[tr("Critical t")] = {j: f"{t:.3f}" for j, t in enumerate(found.critical)}
@@ -223,7 +138,7 @@ def _inference_table(report: Report, study: Study, analysis: Analysis) -> None:
         note += " " + tr(
             "A small p-value of variation says that the coefficient varies more than shuffled locations make it."
         )
-    names = [name if j in local else tr("{name} (global)").format(name=name) for j, name in enumerate(term_names(fit))]
+    names = [name if j in local else tr("{name} (global)").format(name=name) for j, name in enumerate(term_labels(fit))]
     report.table(
         [tr("Term"), *columns],
         [[name, *(cells.get(j, "") for cells in columns.values())] for j, name in enumerate(names)],
@@ -231,11 +146,11 @@ def _inference_table(report: Report, study: Study, analysis: Analysis) -> None:
     report.note(note)
 
 
-def _bandwidth_chart(report: Report, study: Study, analysis: Analysis) -> None:
+def _bandwidth_chart(report: Report, study: LayerStudy, analysis: LocalAnalysis) -> None:
     fit, unit = analysis.fit, say(study.unit)
-    if fit.kind == "mgwr":
+    if fit.is_multiscale:
         local, widest = fit.frame.terms.local, fit.frame.windows.neighborhood.widest(fit.settings.adaptive)
-        names, bandwidths = [term_names(fit)[j] for j in local], [fit.bandwidths[j] for j in local]
+        names, bandwidths = [term_labels(fit)[j] for j in local], [fit.bandwidths[j] for j in local]
         caption = tr("A short bar is a relationship that changes over short distances; a long one is nearly global.")
         report.chart(tr("The scale of each term"), lambda: term_scales(names, bandwidths, widest, unit), caption)
     elif fit.trail:

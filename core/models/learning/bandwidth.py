@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...bandwidth.ladder import Ladder
 from ...bandwidth.ranges import Range, search_range, typical_rows
 from ...data.frame import Frame
 from ...data.settings import Settings
+from ...families import FAMILIES
 from ...support.task import Task
 from .committee import Committee
 from .learners import Learning
@@ -19,40 +21,39 @@ FEWEST, MOST = 30, 4000
 
 
 @dataclass(frozen=True)
-class Trial:
+class HeldOutTrial:
     bandwidth: float
     error: float
     """Root mean squared; for a binary model its square is the Brier score."""
 
 
-def search_bandwidth(frame: Frame, settings: Settings, learning: Learning, task: Task) -> tuple[list[Trial], Range]:
+def search_bandwidth(
+    frame: Frame, settings: Settings, learning: Learning, task: Task
+) -> tuple[list[HeldOutTrial], Range]:
     """Doubles the bandwidth until the error has risen twice, then looks on each side of the best."""
     bounds, y = _range(frame, settings), frame.sample.y
     size = max(min(learning.group_size or TEST_GROUP_SIZE, TEST_GROUP_SIZE, len(frame) // 20), 1)
     anchors = typical_rows(len(frame), min(TEST_GROUPS * TEST_GROUP_SIZE // max(size, 2), len(frame) // size))
     members = [np.unique(rows) for rows in frame.windows.neighborhood.nearest(size, anchors)[1]]
-    ladder = np.geomspace(bounds.low, bounds.high, math.ceil(math.log2(bounds.high / bounds.low)) + 1)
-    errors: dict[float, float] = {}
+    rungs = np.geomspace(bounds.low, bounds.high, math.ceil(math.log2(bounds.high / bounds.low)) + 1)
+    binary = FAMILIES[settings.family].is_binary
 
-    def best_after(bandwidth: float) -> float:
-        bandwidth = float(round(bandwidth) if settings.adaptive else bandwidth)
-        if bounds.low <= bandwidth <= bounds.high and bandwidth not in errors:
-            committee = Committee(
-                frame, learning, settings.family == "binomial", settings.seed, bandwidth, anchors, members
-            )
-            questions = {model: committee.X[rows] for model, rows in enumerate(members)}
-            answers = committee.ask(questions, task.step(len(errors), len(ladder) + 2))
-            misses = np.concatenate([outcome.predictions - y[members[model]] for model, outcome in answers])
-            errors[bandwidth] = float(np.sqrt((misses**2).mean()))
-        return min(errors, key=errors.__getitem__)
+    def error(bandwidth: float, part: Task) -> float:
+        committee = Committee(frame, learning, binary, settings.seed, bandwidth, anchors, members)
+        answers = committee.ask({model: committee.X[rows] for model, rows in enumerate(members)}, part)
+        misses = np.concatenate([outcome.predictions - y[members[model]] for model, outcome in answers])
+        return float(np.sqrt((misses**2).mean()))
 
-    for bandwidth in ladder:
-        best = best_after(bandwidth)
-        if sum(tried > best for tried in errors) >= 2:
+    def rounded(bandwidth: float) -> float:
+        return float(round(bandwidth) if settings.adaptive else bandwidth)
+
+    ladder = Ladder(error, bounds.low, bounds.high, task, len(rungs) + 2)
+    for bandwidth in rungs:
+        best = ladder.best_after(rounded(bandwidth))
+        if sum(tried > best for tried in ladder.costs) >= 2:
             break
-    for factor in (2**-0.5, 2**0.5):
-        best_after(best * factor)
-    return [Trial(*pair) for pair in sorted(errors.items())], bounds
+    ladder.best_after(rounded(best * 2**-0.5), rounded(best * 2**0.5))
+    return [HeldOutTrial(*pair) for pair in sorted(ladder.costs.items())], bounds
 
 
 def _range(frame: Frame, settings: Settings) -> Range:

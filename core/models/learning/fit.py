@@ -1,6 +1,5 @@
 """A geographically weighted learner: its held-out results, and its predictions."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -8,25 +7,26 @@ import numpy as np
 from scipy.sparse import csc_matrix
 from scipy.special import ndtri
 
-from ...bandwidth.ranges import Range
 from ...data.checks import MAX_TERMS, sample_warnings
 from ...data.frame import Frame
 from ...data.sample import Rows, Sample
 from ...data.settings import Settings
-from ...families.base import Family
-from ...results.advice import event_notes, limit_warnings, table_binds, table_warnings
+from ...families import FAMILIES
+from ...families.gaussian import Gaussian
+from ...results.advice import event_notes, limit_warnings, table_warnings
 from ...results.diagnostics import LocalFit, unvarying_flag
-from ...results.prediction import FAR, Prediction, beyond_reach, space_of
+from ...results.fitted import Fitted
+from ...results.prediction import FAR, Prediction, beyond_reach
 from ...spatial.neighborhoods import Space, spatial_order
-from ...spatial.tiles import Tile, gather
+from ...spatial.tiles import Tile, gather, neighbors_of, radii_of
 from ...spatial.windows import Windows, columns_of
 from ...support.arrays import Floats, Indices
-from ...support.messages import Flags, GwrError, Message, raised
+from ...support.messages import Message, raised, refuse
 from ...support.task import Task
-from ..gwr import search_time_scale, whole
-from .bandwidth import Trial, search_bandwidth
+from ..gwr import whole
+from .bandwidth import HeldOutTrial, search_bandwidth
 from .committee import Committee, form_groups, members_of, run_jobs, typical_size
-from .learners import LEARNERS, STRATEGIES, Learning, require_scikit_learn
+from .learners import Learning, require_scikit_learn
 
 MAX_ROWS = 1_000_000
 FEW = 5
@@ -35,11 +35,7 @@ MAX_VOTERS = 200
 
 
 @dataclass(frozen=True, kw_only=True)
-class Learned:
-    """Arrays follow the caller's rows."""
-
-    kind = "learn"
-    settings: Settings
+class Learned(Fitted):
     committee: Committee
     held_out: Floats
     """Each row's prediction by models that never saw it."""
@@ -50,24 +46,17 @@ class Learned:
     errors: Floats
     """Their local root mean squared error."""
     neighbors: Indices
-    radii: Floats
-    flags: Flags
-    trail: tuple[Trial, ...]
-    range: Range | None
-    notes: tuple[Message, ...]
-    warnings: tuple[Message, ...]
-
-    @property
-    def frame(self) -> Frame:
-        return self.committee.frame
+    trail: tuple[HeldOutTrial, ...]
 
     @property
     def bandwidth(self) -> float:
         return self.committee.bandwidth
 
-    @property
-    def y(self) -> Floats:
-        return self.frame.restore(self.frame.sample.y)
+    def settled(self) -> Settings:
+        return replace(self.settings, bandwidth=self.bandwidth)
+
+    def predict_globally(self, rows: Rows, task: Task) -> Floats:
+        return self.committee.ask_everywhere(self.frame.terms.design(rows.X)[1:].T, task)
 
     def predict(self, rows: Rows, task: Task, alpha: float = 0.05) -> Prediction:
         """Its standard error is the held-out error around the nearest row."""
@@ -80,7 +69,7 @@ class Learned:
             mean[votes.indices[voters[model]]] += votes.data[voters[model]] * outcome.predictions
         if weight := committee.learning.global_weight:
             mean = (mean + weight * committee.ask_everywhere(X, task.part(1, 1))) / (1 + weight)
-        error = self.errors[frame.order[space_of(frame).tree.query(points)[1]]]
+        error = self.errors[frame.order[frame.windows.neighborhood.nearest_to(1, points)[1][:, 0]]]
         margin, limits = -ndtri(alpha / 2) * error, (0, 1) if committee.binary else (-np.inf, np.inf)
         outside = zip(frame.terms.names, frame.outside(design).T, strict=True)
         flags = [(FAR, far), *((Message("{field} is outside its range", field=name), marks) for name, marks in outside)]
@@ -124,25 +113,21 @@ class _Questions(dict[int, Floats]):
 
 def learn(sample: Sample, settings: Settings, learning: Learning, task: Task) -> Learned:
     require_scikit_learn()
-    _check(sample, settings, learning)
+    refuse([*_problems(sample, settings), *learning.problems()])
     warnings: list[Message] = []
-    if sample.times is not None and settings.time_scale is None:
-        # Linear GWR finds the balance of space and time in a fraction of a learner's time.
-        scale, warnings = search_time_scale(sample, settings, task.part(0, 0.05))
-        settings = replace(settings, time_scale=scale)
     frame = Frame.of(sample, settings, MAX_TERMS, linear=False)
-    trail: list[Trial] = []
+    trail: list[HeldOutTrial] = []
     bounds = None
     if settings.bandwidth is None:
-        trail, bounds = search_bandwidth(frame, settings, learning, task.part(0.05, 0.5))
+        trail, bounds = search_bandwidth(frame, settings, learning, task.part(0, 0.5))
         bandwidth, task = min(trail, key=lambda trial: trial.error).bandwidth, task.part(0.5, 1)
-        warnings += () if table_binds(frame, bandwidth) else limit_warnings(bandwidth, bounds)
+        warnings += () if frame.windows.binds(bandwidth) else limit_warnings(bandwidth, bounds)
     else:
         bandwidth = whole(settings.bandwidth, settings)
     rows = typical_size(frame.windows, bandwidth, task.local())
     size = learning.group_size or round(max(rows / 12, min(rows / 5, 8), 1))
     anchors, owners = form_groups(frame.windows, bandwidth, size, task.local())
-    binary = settings.family == "binomial"
+    binary = FAMILIES[settings.family].is_binary
     committee = Committee(frame, learning, binary, settings.seed, bandwidth, anchors, members_of(owners, len(anchors)))
 
     mean, importance = held_out(committee, task.part(0, 0.7 if learning.global_weight else 0.98), keep=True)
@@ -165,7 +150,10 @@ def learn(sample: Sample, settings: Settings, learning: Learning, task: Task) ->
         ]
     )
     return Learned(
+        kind="learn",
         settings=settings,
+        family=FAMILIES[settings.family],
+        frame=frame,
         committee=committee,
         held_out=frame.restore(mean),
         importance=importance,
@@ -205,30 +193,25 @@ def held_out_globally(committee: Committee, task: Task) -> Floats:
 
 def _describe(committee: Committee, mean: Floats, task: Task) -> dict[str, np.ndarray]:
     frame = committee.frame
-    local_fit = LocalFit(frame, Family(), mean)
+    local_fit = LocalFit(frame, Gaussian(), mean)
     squares = columns_of(np.stack([(frame.sample.y - mean) ** 2, np.ones(len(frame))]))
 
     def work(batch: list[Tile]) -> dict[str, np.ndarray]:
         return {
             "explained": local_fit(batch),
             "errors": np.sqrt(np.divide(*gather(batch, squares)[:, 0]).clip(0)),
-            "neighbors": np.concatenate([tile.neighbors() for tile in batch]),
-            "radii": np.sqrt(np.concatenate([tile.radii2[0] for tile in batch])),
+            "neighbors": neighbors_of(batch),
+            "radii": radii_of(batch),
         }
 
-    return frame.windows.collect(committee.bandwidth, work, task, fold=True)
+    return frame.windows.collect(committee.bandwidth, work, task, interior=True)
 
 
-def _check(sample: Sample, settings: Settings, learning: Learning) -> None:
-    if settings.family == "poisson":
-        raise GwrError(Message("Learners model a continuous or a binary field. For counts, use GWR or model a rate."))
+def _problems(sample: Sample, settings: Settings) -> Iterator[Message]:
+    if settings.family not in ("gaussian", "binomial"):
+        yield Message("Learners model a continuous or a binary field. For counts, use GWR or model a rate.")
     if len(sample) > MAX_ROWS:
-        raise GwrError(Message("A learner takes at most {limit:,} features. Take a random sample.", limit=MAX_ROWS))
-    for name, choices in (("learner", LEARNERS), ("strategy", STRATEGIES)):
-        if getattr(learning, name) not in choices:
-            raise GwrError(Message("{name} must be one of {choices}.", name=name, choices=choices))
-    if not 0 <= learning.global_weight < math.inf:
-        raise GwrError(Message("The weight of the global model must be zero or more."))
+        yield Message("A learner takes at most {limit:,} features. Take a random sample.", limit=MAX_ROWS)
 
 
 def _sharing_note(rows: int, models: int) -> Message:

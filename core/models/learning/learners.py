@@ -1,17 +1,22 @@
 """The estimators that a window can fit, and the job of fitting one."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ...support.arrays import Floats
-from ...support.messages import GwrError, Message
+from ...support.messages import GwrError, Message, out_of_range
 
 LEARNERS = ("forest", "boosting", "linear")
 STRATEGIES = ("ensemble", "nearest")
+LIMITS = {
+    **dict.fromkeys(["trees", "max_depth", "min_leaf", "group_size"], (1, 2**31)),
+    **dict.fromkeys(["max_features", "learning_rate"], (0.001, 1)),
+    **dict.fromkeys(["penalty", "global_weight"], (0, 1e100)),
+}
 
 Check = Callable[[], None]
 """Raises if the run was canceled."""
@@ -34,6 +39,14 @@ class Learning:
     """Rows that share a model. 1 gives each row its own, and None suits it to the bandwidth."""
     strategy: str = STRATEGIES[0]
     global_weight: float = 0.0
+
+    def problems(self) -> Iterator[Message]:
+        for name, choices in (("learner", LEARNERS), ("strategy", STRATEGIES)):
+            if getattr(self, name) not in choices:
+                yield Message("{name} must be one of {choices}.", name=name, choices=choices)
+        for name, (low, high) in LIMITS.items():
+            if (value := getattr(self, name)) is not None and not low <= value <= high:
+                yield out_of_range(name, value, low, high)
 
     def build(self, binary: bool, seed: int) -> Any:
         from sklearn import base, ensemble, linear_model

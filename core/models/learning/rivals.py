@@ -20,7 +20,7 @@ class Rivals:
 
 
 def compare_rivals(fit: Learned, task: Task) -> Rivals:
-    committee, y, family = fit.committee, fit.frame.sample.y, fit.settings.family
+    committee, y, family = fit.committee, fit.frame.sample.y, fit.family
     everywhere = held_out_globally(committee, task.part(0, 0.7))
     try:
         settings = replace(fit.settings, bandwidth=None, min_bandwidth=None, max_bandwidth=None)

@@ -8,21 +8,24 @@ from functools import partial
 import numpy as np
 
 from ...bandwidth.ranges import Range, search_range
-from ...bandwidth.scoring import Scorer
 from ...bandwidth.search import Search
+from ...bandwidth.trials import Evaluator
 from ...data.frame import Frame
+from ...data.response import Response
 from ...data.sample import Sample
 from ...data.settings import Settings
-from ...families.base import FAMILIES, Dispersion, Family, NegativeBinomial
+from ...families import FAMILIES
+from ...families.gaussian import Gaussian
 from ...results.advice import fit_notes, fit_warnings
 from ...results.fit import Estimates, Fit, assemble
 from ...solvers.baseline import Baseline
 from ...solvers.local import Problem
-from ...solvers.newton import MAX_STEP, PRIOR
+from ...solvers.newton import MAX_STEP
+from ...solvers.penalty import SEPARATION
 from ...support.arrays import Floats
 from ...support.messages import GwrError, Message
 from ...support.task import Task
-from ..gwr import fit_frame, search_time_scale, whole
+from ..gwr import fit_frame, whole
 from .backfit import Step, backfit
 from .inference import respond, spot_check
 from .smoothers import Additive, Sketch
@@ -37,10 +40,6 @@ ROUGH, TOLERANCE = 2e-3, 1e-7
 
 
 def mgwr(sample: Sample, settings: Settings, task: Task) -> Fit:
-    warnings: list[Message] = []
-    if sample.times is not None and settings.time_scale is None:
-        scale, warnings = search_time_scale(sample, settings, task.part(0, 0.2))
-        settings = replace(settings, time_scale=scale)
     frame = Frame.of(sample, settings)
     if len(frame) > MAX_ROWS or len(frame) * len(frame.terms.local) > MAX_VALUES:
         raise GwrError(
@@ -61,12 +60,12 @@ def mgwr(sample: Sample, settings: Settings, task: Task) -> Fit:
     else:
         state.use([bandwidth or 0.0 for bandwidth in given], task.part(0, 0.1))
     converged = state.finish(task.part(0.5, 0.65))
-    fit, estimates, notes = state.infer(task.part(0.65, 1))
+    fit, estimates, notes = state.infer(task.part(0.65, 1), converged=converged)
     if math.isnan(fit.summary.dof):
         raise GwrError(Message("These bandwidths fit the data exactly, which tells nothing. Use larger ones."))
     fit = replace(fit, range=searched)
     converged = converged and state.probed
-    warnings += _warnings(fit, given, settled, converged)
+    warnings = _warnings(fit, given, settled, converged)
     notes = [*fit_notes(fit), *notes, *[Message("Backfitting converged.")] * converged]
     return replace(fit, notes=tuple(notes), warnings=(*fit_warnings(fit, estimates), *warnings))
 
@@ -82,7 +81,7 @@ class _State:
         self.beta = baseline.beta.copy()
         self.beta[0] += self.means @ baseline.beta
         # A linear model's level is kept apart, so that tolerances are relative to what varies.
-        self.level = self.beta[0] * self.family.linear
+        self.level = self.beta[0] * self.family.least_squares
         self.beta[0] -= self.level
         self.components = self._components(self.beta[:, None])
         self.bandwidths: list[float] = []
@@ -126,7 +125,7 @@ class _State:
         self._converge(list(self.sketches), ROUGH, task.part(0, 0.2))
         return self._converge(self._exact(task.part(0.2, 0.2)), TOLERANCE, task.part(0.2, 1))
 
-    def infer(self, task: Task) -> tuple[Fit, Estimates, list[Message]]:
+    def infer(self, task: Task, *, converged: bool) -> tuple[Fit, Estimates, list[Message]]:
         frame, (model, target) = self.frame, self._working()
         responses = respond(model, self.sketches, self.settings.seed, task.part(0, 0.7))
         self.probed = responses.converged
@@ -134,10 +133,11 @@ class _State:
         partials[0] += self.level
         model = replace(model, prior=model.prior + self.level * (np.arange(len(model.prior)) == 0))
         surfaces = MultiscaleSurfaces(
-            frame, model, self.means, self.bandwidths, partials, responses, not self.family.linear
+            frame, model, self.means, self.bandwidths, partials, responses, not self.family.least_squares
         )
         estimates, traces = surfaces.at(None, frame.design, task.part(0.7, 0.9))
         surfaces = replace(surfaces, variances=estimates.variances)
+        estimates = replace(estimates, unconverged=np.full(len(frame), not (converged and self.probed)))
         bandwidths = np.full(len(frame.terms), math.inf)
         bandwidths[frame.terms.local] = self.bandwidths
         fit = assemble(
@@ -146,7 +146,7 @@ class _State:
         notes = []
         if not responses.exact:
             local = frame.terms.local
-            units = surfaces.units[local][:, [*local, *frame.terms.fixed]]
+            units = surfaces.units[local][:, [*local, *frame.terms.globals]]
             checked = spot_check(model, self.sketches, units, task.part(0.9, 1))
             errors = [
                 abs(math.sqrt(estimates.variances[row, local[term]] / exact) - 1)
@@ -167,28 +167,33 @@ class _State:
 
     def _components(self, beta: Floats) -> Floats:
         parts, terms = beta * self.centered, self.frame.terms
-        return np.vstack([parts[terms.local], parts[terms.fixed].sum(0)])[..., None]
+        return np.vstack([parts[terms.local], parts[terms.globals].sum(0)])[..., None]
 
     def _mean(self) -> Floats:
-        return self.family.mean(self.components.sum(0)[:, 0] + self.frame.offset + self.level)
+        return self.family.mean(self.components.sum(0)[:, 0] + self.frame.response.offset + self.level)
 
     def _working(self) -> tuple[Additive, Floats]:
         """The weighted least-squares model at the current fit, and its working response."""
         terms, mean = self.frame.terms, self._mean()
-        weight = np.maximum(self.family.weight(mean), 1e-8)[:, None]
-        target = self.components.sum(0) + self.family.slope(self.frame.sample.y, mean)[:, None] / weight
-        least = 1e-9 if self.family.linear else PRIOR / (1 + self.family.alpha)
-        x, fixed = self.centered[terms.local, :, None], self.centered[terms.fixed].T
+        weight = np.maximum(self.frame.response.working_weight(self.family, mean), 1e-8)[:, None]
+        target = self.components.sum(0) + self.frame.response.score(self.family, mean)[:, None] / weight
+        least = 1e-9 if self.family.least_squares else SEPARATION.precision / (1 + self.family.overdispersion)
+        x, global_x = self.centered[terms.local, :, None], self.centered[terms.globals].T
         return Additive(
-            x, fixed, weight, self.beta[terms.local], least, PRIOR * self.baseline.starved[terms.fixed]
+            x,
+            global_x,
+            weight,
+            self.beta[terms.local],
+            least,
+            SEPARATION.precision * self.baseline.separated[terms.globals],
         ), target
 
     def _term_search(self, model: Additive, term: int, residual: Floats, bounds: Range, others: float) -> Search:
-        root, rows = np.sqrt(model.weight[:, 0]), len(self.frame)
-        x, y, prior = (root * model.x[term, :, 0])[None], root * residual[:, 0], model.prior[[term]]
-        problem = Problem(self.frame.windows, Family(), x, np.zeros((0, rows)), y, np.zeros(rows), prior, np.zeros(0))
-        scorer = Scorer(problem, (y - prior * x[0]) ** 2, part_of=(self.family, others))
-        return Search(scorer, problem.windows, self.settings, bounds, self.family.linear, thorough=False)
+        x, y, weight, rows = model.x[term].T, residual[:, 0], model.weight[:, 0], len(self.frame)
+        response, prior = Response(y, np.zeros(rows), weight), model.prior[[term]]
+        problem = Problem(self.frame.windows, Gaussian(), x, np.zeros((0, rows)), response, prior, np.zeros(0))
+        evaluator = Evaluator(problem, response.deviance(Gaussian(), prior * x[0]), part_of=(self.family, others))
+        return Search(evaluator, problem.windows, self.settings, bounds, self.family, thorough=False)
 
     def _exact(self, task: Task) -> list[Step]:
         def afresh(bandwidth: float, values: Floats) -> Floats:
@@ -202,23 +207,22 @@ class _State:
         change, settings = 1.0 if tolerance == ROUGH else ROUGH, self.settings
         for count in range(MAX_SCORING_ROUNDS):
             model, target = self._working()
-            inner = tolerance if self.family.linear else max(tolerance, change / 100)
-            part = task if self.family.linear else task.round(count)
+            inner = tolerance if self.family.least_squares else max(tolerance, change / 100)
+            part = task if self.family.least_squares else task.round(count)
             found, converged = backfit(model.steps(smoothers, target), self.components, inner, part)
             step = found - self.components
-            if self.family.linear:
+            if self.family.least_squares:
                 self.components = found
                 return converged
             moves = np.abs(step.sum(0))
             change = float(np.sqrt((model.weight * moves**2).sum() / model.weight.sum()))
             # Far from the solution a full step can overshoot, and late ones can swing back and forth.
             self.components = self.components + step * MAX_STEP / np.maximum(moves, MAX_STEP) / (1 + (count > 15))
-            if settings.family == "poisson" and settings.dispersion != "poisson":
-                evidence = Dispersion.of(self.frame.sample.y, self._mean())
-                if tolerance == ROUGH:
-                    self.family = evidence.family(settings.dispersion)
-                elif self.family.alpha:
-                    self.family = NegativeBinomial(evidence.alpha)
+            y, mean = self.frame.response.y, self._mean()
+            may_switch = tolerance == ROUGH  # the last rounds only settle the family that the first ones chose
+            self.family = (
+                self.family.suited(y, mean, settings.dispersion) if may_switch else self.family.refitted(y, mean)
+            )
             if change < 10 * tolerance:
                 return converged
         return False

@@ -85,7 +85,7 @@ def _solve(model: Additive, sketches: list[Sketch], task: Task) -> Floats:
         smoother *= (model.weight * x).T
         gains[term] = _divide((1 + RIDGE) * np.eye(rows) - smoother, smoother)
         task.report(0.6 * (term + 1) / len(sketches))
-    gains[-1] = large_product(model.fixed, model.regress(RIDGE))
+    gains[-1] = large_product(model.global_x, model.regress(RIDGE))
     residual = _divide(np.eye(rows) + gains.sum(0), np.diag(model.weight[:, 0] ** -0.5))
     for term, gain in enumerate(gains):
         task.report(0.7 + 0.3 * term / len(gains))
@@ -114,7 +114,7 @@ def spot_check(model: Additive, sketches: list[Sketch], units: Floats, task: Tas
         return lambda others: model.weight * x * sketch.transposed((wanted - x * others) / total)
 
     def overall(others: Floats) -> Floats:
-        return product(model.regression.T, units[terms, count:].T - product(model.fixed.T, others))
+        return product(model.regression.T, units[terms, count:].T - product(model.global_x.T, others))
 
     steps = [*(local(term, sketch) for term, sketch in enumerate(sketches)), overall]
     found, _ = backfit(steps, np.zeros((count + 1, len(model.weight), len(rows))), 1e-3, task)

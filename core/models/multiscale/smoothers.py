@@ -51,7 +51,7 @@ class Additive:
 
     x: Floats
     """The local terms, centered on their means: (terms, rows, 1)."""
-    fixed: Floats
+    global_x: Floats
     """The global terms, likewise centered: (rows, terms)."""
     weight: Floats
     prior: Floats
@@ -68,10 +68,10 @@ class Additive:
 
     def regress(self, share: float) -> Floats:
         """The same, with only this share of the data's own information."""
-        weighted = self.fixed * self.weight
+        weighted = self.global_x * self.weight
         if not weighted.size:
             return weighted.T
-        information = share * product(weighted.T, self.fixed) + np.diag(self.ridge)
+        information = share * product(weighted.T, self.global_x) + np.diag(self.ridge)
         return product(weighted, Factor.of(information, 0.0).inverse()).T
 
     def information(self, term: int, smooth: Step) -> Floats:
@@ -88,6 +88,6 @@ class Additive:
             return lambda others: after * smooth(before * (target - others)) + pull
 
         def overall(others: Floats) -> Floats:
-            return product(self.fixed, product(self.regression, target - others))
+            return product(self.global_x, product(self.regression, target - others))
 
         return [*(local(term, smooth) for term, smooth in enumerate(smoothers)), overall]

@@ -7,13 +7,13 @@ import numpy as np
 
 from ...data.frame import Frame
 from ...results.fit import Estimates
-from ...spatial.tiles import Tile, gather, places_of, spans
+from ...spatial.tiles import Tile, gather, places_of, radii_of, spans
 from ...spatial.windows import columns_of
 from ...support.arrays import Floats
 from ...support.linalg import product
 from ...support.noise import Noise
 from ...support.task import Task
-from ..surfaces import WEAK
+from ..gwr_surfaces import WEAK
 from .inference import Responses
 from .smoothers import Additive
 
@@ -123,7 +123,7 @@ class MultiscaleSurfaces:
             yield _Smoothed(term, columns, (total - information) / total**2, found)
         overall = product(self.model.regression, np.hstack([self.partials[-1], noise[-1]]))
         count = len(self.frame) if points is None else len(points)
-        for term, columns in zip(terms.fixed.tolist(), overall, strict=True):
+        for term, columns in zip(terms.globals.tolist(), overall, strict=True):
             yield _Smoothed(term, columns[None], np.zeros(count), {})
 
     def _windows(
@@ -149,11 +149,11 @@ class MultiscaleSurfaces:
                 "empty": total == 0,
                 "weak": (second * total - first**2 < WEAK * total**2) & (index > 0),
                 "outside": outside,
-                "radii": np.sqrt(np.concatenate([tile.radii2[0] for tile in batch])),
+                "radii": radii_of(batch),
             }
 
         bandwidth = self.bandwidths[index]
-        return self.frame.windows.collect(bandwidth, work, task, places=points, fold=True, numbers=noise.shape[1])
+        return self.frame.windows.collect(bandwidth, work, task, places=points, interior=True, numbers=noise.shape[1])
 
 
 def _squares(values: Floats) -> Floats:

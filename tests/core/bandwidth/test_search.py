@@ -15,7 +15,7 @@ def wavy(n, seed, length):
 def test_automatic_is_as_good_as_exhaustive(seed, length, adaptive):
     rows = wavy(450, seed, length)
     fit = fit_gwr(*rows, adaptive=adaptive)
-    every = fit_gwr(*rows, adaptive=adaptive, search="intervals", step=1 if adaptive else fit.range.high / 400)
+    every = fit_gwr(*rows, adaptive=adaptive, search="intervals", step=1 if adaptive else fit.core.range.high / 400)
     assert fit.aicc <= every.aicc + 0.5
 
 
@@ -32,7 +32,7 @@ def test_each_criterion_follows_its_definition(criterion):
     coords, X, y = data.base()
     fit = fit_gwr(coords, X, y, criterion=criterion, search="intervals", min_bandwidth=20, max_bandwidth=120, step=25)
     scores = []
-    for score in fit.trail:
+    for score in fit.core.trail:
         naive = oracle.gwr(coords, X, y, bandwidth=score.bandwidth)
         errors, trace = y - naive.fitted, naive.influence.sum()
         misfit = 200 * (np.log(2 * np.pi * np.mean(errors**2)) + 1)
@@ -43,8 +43,8 @@ def test_each_criterion_follows_its_definition(criterion):
             ]
         )
         assert getattr(score, criterion) == pytest.approx(scores[-1])
-    assert [score.bandwidth for score in fit.trail] == [20, 45, 70, 95, 120]
-    assert fit.bandwidth == fit.trail[np.argmin(scores)].bandwidth
+    assert [score.bandwidth for score in fit.core.trail] == [20, 45, 70, 95, 120]
+    assert fit.bandwidth == fit.core.trail[np.argmin(scores)].bandwidth
     assert getattr(fit.summary, criterion) == pytest.approx(min(scores))
 
 
@@ -53,8 +53,8 @@ def test_golden_section_finds_a_smooth_minimum(adaptive):
     rows = data.base(1200)
     golden = fit_gwr(*rows, search="golden", adaptive=adaptive)
     assert golden.aicc < fit_gwr(*rows, adaptive=adaptive).aicc + 1
-    assert len(golden.trail) < 25
-    assert not adaptive or (golden.range.low, golden.range.high) == (20, 1000)
+    assert len(golden.core.trail) < 25
+    assert not adaptive or (golden.core.range.low, golden.core.range.high) == (20, 1000)
 
 
 def test_golden_section_says_when_its_range_is_inverted():

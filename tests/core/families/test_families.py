@@ -6,6 +6,8 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 
 from gwr_toolbox.core import GwrError, fit_global, fit_gwr, predict
+from gwr_toolbox.core.families import FAMILIES as EVERY
+from gwr_toolbox.core.families.counts import NegativeBinomial
 from gwr_toolbox.core.results.significance import significance
 from gwr_toolbox.core.support.task import Task
 from support import data, oracle
@@ -22,7 +24,11 @@ def case(name):
     return (
         rows,
         options,
-        lambda fit: sm.families.NegativeBinomial(alpha=fit.family.alpha) if fit.family.alpha else sm.families.Poisson(),
+        lambda fit: (
+            sm.families.NegativeBinomial(alpha=fit.family.overdispersion)
+            if fit.family.overdispersion
+            else sm.families.Poisson()
+        ),
     )
 
 
@@ -55,13 +61,13 @@ def test_equal_weights_give_statsmodels_glm(name):
         glm = sm.GLM(y, oracle.with_intercept(X), family(fit), exposure=options.get("exposure")).fit(tol=1e-13)
         assert_allclose(fit.coefficients[7], glm.params, atol=1e-7)
         assert_allclose(fit.standard_errors[7], glm.bse, rtol=1e-6)
-        assert_allclose(fit.deviance_residuals, glm.resid_deviance, atol=1e-6)
+        assert_allclose(fit.core.deviance_residuals, glm.resid_deviance, atol=1e-6)
         assert fit.summary.null_deviance == pytest.approx(glm.null_deviance)
-        if fit.family.alpha:
+        if fit.family.overdispersion:
             joint = sm.NegativeBinomial(y, oracle.with_intercept(X), exposure=options["exposure"]).fit(
                 disp=False, method="newton", start_params=[*glm.params, 0.5]
             )
-            assert fit.family.alpha == pytest.approx(joint.params[-1], rel=1e-4)
+            assert fit.family.overdispersion == pytest.approx(joint.params[-1], rel=1e-4)
             assert fit.summary.aic == pytest.approx(joint.aic)
 
 
@@ -70,7 +76,7 @@ def test_equal_weights_give_statsmodels_glm(name):
 def test_the_searchs_score_is_the_fits(name, search):
     rows, options, _ = case(name)
     fit = fit_gwr(*rows, **options, search=search, adaptive=search != "golden")
-    assert min(score.aicc for score in fit.trail) == pytest.approx(fit.aicc, abs=0.25)
+    assert min(score.aicc for score in fit.core.trail) == pytest.approx(fit.aicc, abs=0.25)
 
 
 @pytest.mark.parametrize("west", ["no events", "separated"])
@@ -110,9 +116,9 @@ def test_overdispersion_is_found_and_invents_no_effects():
     for seed in range(15):
         coords, X, y, population = data.counts(seed=seed, gamma=True)
         fit = fit_gwr(coords, X, y, family="poisson", exposure=population)
-        assert 0.25 < fit.family.alpha < 0.8
+        assert 0.25 < fit.family.overdispersion < 0.8
         assert "negative binomial" in data.said(fit.notes)
-        marked += significance(fit, Task()).signs[:, 2].any()
+        marked += significance(fit.core, Task()).signs[:, 2].any()
     assert marked <= 2
 
 
@@ -124,6 +130,23 @@ def test_true_poisson_counts_stay_poisson_even_when_slopes_vary():
 def test_a_varying_slope_is_still_found_under_overdispersion():
     coords, X, y, population = data.counts(600, gamma=True, varying=True)
     fit = fit_gwr(coords, X, y, family="poisson", exposure=population)
-    signs = significance(fit, Task()).signs[:, 1]
+    signs = significance(fit.core, Task()).signs[:, 1]
     assert fit.aicc < fit.global_summary.aicc - 20
     assert signs[coords[:, 0] < 1500].mean() < -0.5 < 0.5 < signs[coords[:, 0] > 8500].mean()
+
+
+@pytest.mark.parametrize("family", [*EVERY.values(), NegativeBinomial(0.7)], ids=lambda family: family.name)
+def test_derivatives_by_finite_differences(family):
+    eta, step = np.linspace(-2, 2, 9), 1e-4
+    y = np.resize([0.0, 1.0], 9) if family.is_binary else np.arange(1.0, 10)
+    mean, weights = family.mean(eta), np.linspace(0.5, 1, 9)
+    below, here, above = (-family.deviance(y, family.mean(eta + shift)) / 2 for shift in (-step, 0, step))
+    assert_allclose([family.link(each) for each in mean], eta, atol=1e-12)
+    assert_allclose(family.mean_derivative(mean), (family.mean(eta + step) - family.mean(eta - step)) / (2 * step))
+    assert_allclose(family.score(y, mean), (above - below) / (2 * step), atol=1e-6)
+    score, curvature = family.newton(y, eta.copy(), weights, np.float64)
+    assert_allclose(score, weights * family.score(y, mean))
+    assert_allclose(curvature, -weights * (above - 2 * here + below) / step**2, rtol=1e-4)
+    expected = family.mean_derivative(mean) ** 2 / family.variance(mean)
+    assert_allclose(family.working_weight(mean), expected)
+    assert_allclose(family.working(eta.copy(), weights, np.float64), weights * expected)

@@ -75,7 +75,7 @@ def test_a_small_sample_never_interpolates(criterion):
     assert fit.summary.trace < 25
     assert "small sample" in data.said(fit.warnings)
     assert "fewer than two rows per term" in data.said(
-        describe_windows(fit_gwr(*data.base(), bandwidth=5), Task()).warnings
+        describe_windows(fit_gwr(*data.base(), bandwidth=5).core, Task()).warnings
     )
 
 
@@ -94,7 +94,7 @@ def test_repeats_of_a_site_cannot_buy_a_perfect_fit(adaptive):
     random = np.random.default_rng(0)
     coords, x = np.repeat(random.random((50, 2)) * 10_000, 4, axis=0), random.normal(size=200)
     fit = fit_gwr(coords, x, np.repeat(random.normal(size=50), 4) + x + random.normal(0, 0.2, 200), adaptive=adaptive)
-    assert np.median(describe_windows(fit, Task()).neighbors) >= 8 * 4
+    assert np.median(describe_windows(fit.core, Task()).neighbors) >= 8 * 4
 
 
 def test_without_variation_the_global_model_is_the_honest_report():
@@ -110,7 +110,7 @@ def test_one_stray_value_is_named_and_spoils_only_its_own_windows():
     clean = fit_gwr(coords, X, y, bandwidth=40)
     X[17, 0] = -9999
     fit = fit_gwr(coords, X, y, bandwidth=40)
-    away = np.linalg.norm(coords - coords[17], axis=1) > fit.radii
+    away = np.linalg.norm(coords - coords[17], axis=1) > fit.core.radii
     assert "x1 is -9999 in feature 17" in data.said(fit.warnings)
     assert_allclose(fit.coefficients[away], clean.coefficients[away], rtol=1e-6)
 

@@ -39,7 +39,7 @@ def test_matches_the_oracle(global_terms):
     expected = oracle.summarize(C, oracle.with_intercept(X), y, by_trace=True)
     for name in ("coefficients", "standard_errors", "fitted", "influence", "aicc"):
         assert_allclose(getattr(fit, name), getattr(expected, name), atol=2e-5, err_msg=name)
-    assert fit.term_traces[1] == pytest.approx(np.diag(C[:, 1]) @ (X[:, 0] - X[:, 0].mean()), rel=1e-5)
+    assert fit.core.term_traces[1] == pytest.approx(np.diag(C[:, 1]) @ (X[:, 0] - X[:, 0].mean()), rel=1e-5)
     assert "converged" in data.said(fit.notes)
 
 
@@ -49,9 +49,8 @@ def test_scales_come_out_in_order_and_beat_gwr(family):
     fit, single = fit_mgwr(coords, X, y, family=family), fit_gwr(coords, X, y, family=family)
     assert fit.bandwidths[0] > fit.bandwidths[1] > fit.bandwidths[2]
     assert np.mean((fit.coefficients - truth) ** 2) < np.mean((single.coefficients - truth) ** 2)
-    assert 0.7 < np.mean(np.abs(fit.coefficients - truth) < 2 * fit.standard_errors)
     assert_allclose(predict(fit, coords, X).mean, fit.fitted, rtol=1e-6, atol=1e-9)
-    assert (significance(fit, Task()).signs[:, 2] * truth[:, 2]).sum() > 10
+    assert (significance(fit.core, Task()).signs[:, 2] * truth[:, 2]).sum() > 10
 
 
 def test_an_offset_changes_no_slope():
@@ -89,7 +88,7 @@ def test_randomized_inference_is_near_the_exact_one_and_says_how_near(monkeypatc
 
 def test_overdispersed_counts_and_missing_events():
     coords, X, y, population = data.counts(300, gamma=True)
-    assert 0.3 < fit_mgwr(coords, X, y, family="poisson", exposure=population).family.alpha < 0.7
+    assert 0.3 < fit_mgwr(coords, X, y, family="poisson", exposure=population).family.overdispersion < 0.7
     coords, X, y = data.binary(400)
     y[coords[:, 0] < 5000] = 0
     fit = fit_mgwr(coords, X, y, family="binomial")
@@ -123,7 +122,7 @@ def test_the_search_allows_for_global_terms(family, criterion):
         global_terms=[1],
         criterion=criterion,
     )
-    best = min(getattr(score, criterion) for score in fit.trail)
+    best = min(getattr(score, criterion) for score in fit.core.trail)
     assert best == pytest.approx(getattr(fit.summary, criterion), abs=0.5 if criterion == "aicc" else 0.01)
     assert np.ptp(fit.coefficients[:, 2]) == 0
 
@@ -143,3 +142,19 @@ def test_a_global_term_that_the_local_ones_absorb_is_flagged():
     assert np.isnan(fit.coefficients[:, 3]).all()
     assert np.isfinite(fit.coefficients[:, 1:3]).all()
     assert "absorb x3" in data.said(fit.warnings)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson"])
+def test_standard_errors_are_the_spread_of_the_estimates(family):
+    """About their own mean, since smoothing also biases them."""
+    coords, X, _, truth = three_scales(300, family)
+    eta, random = 0.5 * (truth * oracle.with_intercept(X)).sum(1), np.random.default_rng(1)
+    draws = {
+        "gaussian": lambda: eta + random.normal(size=300),
+        "binomial": lambda: 1.0 * (random.random(300) < 1 / (1 + np.exp(-eta))),
+        "poisson": lambda: 1.0 * random.poisson(np.exp(eta)),
+    }
+    options = {"bandwidths": [200, 120, 90], **({"dispersion": "poisson"} if family == "poisson" else {})}
+    fits = [fit_mgwr(coords, X, draws[family](), family=family, **options) for _ in range(30)]
+    estimates, errors = np.array([(fit.coefficients, fit.standard_errors) for fit in fits]).swapaxes(0, 1)
+    assert 0.93 < np.mean(np.abs(estimates - estimates.mean(0)) < 2 * errors) < 0.98

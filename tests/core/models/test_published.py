@@ -38,10 +38,10 @@ def test_georgia(run):
         (fit.standard_errors, by_term["se_"]),
         (fit.t_values, by_term["t_"]),
         (fit.fitted, rows["yhat"]),
-        (fit.standardized_residuals, rows["std_residual"]),
+        (fit.core.standardized_residuals, rows["std_residual"]),
         (fit.influence, rows["influence"]),
-        (fit.cooks_distance, rows["CooksD"]),
-        (describe_windows(fit, Task()).explained, rows["localR2"]),
+        (fit.core.cooks_distance, rows["CooksD"]),
+        (describe_windows(fit.core, Task()).explained, rows["localR2"]),
         (fit.aicc, aicc),
     ]:
         assert_allclose(ours, theirs, rtol=0, atol=1e-6)
@@ -61,13 +61,13 @@ def test_tokyo(run):
     if "OFF" in run:
         assert fit.global_summary.aicc == pytest.approx(399.515955)
         assert fit.summary.explained == pytest.approx(0.675868, abs=1e-6)
-        assert_allclose(describe_windows(fit, Task()).explained, rows["localpdev"], atol=1e-5)
+        assert_allclose(describe_windows(fit.core, Task()).explained, rows["localpdev"], atol=1e-5)
 
 
 def test_the_search_finds_georgias_true_minimum():
     fit = fit_gwr(*data.georgia())
     assert (fit.bandwidth, fit.aicc) == (93, pytest.approx(896.349995))
-    assert bandwidth_interval(fit, Task()) == (62, 139)
+    assert bandwidth_interval(fit.core, Task()) == (62, 139)
 
 
 def test_multiscale_georgia():
@@ -78,4 +78,4 @@ def test_multiscale_georgia():
     assert_allclose(fit.coefficients[0], [-0.197249, 0.294556, -0.045278, -0.331243], atol=1e-4)
     assert_allclose(fit.standard_errors[0], [0.076652, 0.109369, 0.069890, 0.061637], atol=2e-5)
     assert fit_mgwr(coords, X, y).aicc < 297.120138 + 2
-    assert np.sum(fit.term_traces) == pytest.approx(fit.summary.trace)
+    assert np.sum(fit.core.term_traces) == pytest.approx(fit.summary.trace)

@@ -62,7 +62,7 @@ def test_a_slope_that_drifts_over_time_is_recovered():
     y += (truth - data.slope(coords)) * X[:, 0]
     plain, timed = fit_gwr(coords, X, y), fit_gwr(coords, X, y, times=days)
     assert np.std(timed.coefficients[:, 1] - truth) < 0.5 * np.std(plain.coefficients[:, 1] - truth)
-    points = np.column_stack([coords, days * timed.settings.time_scale])
+    points = np.column_stack([coords, days * timed.core.settings.time_scale])
     assert_allclose(
         timed.coefficients[:20],
         oracle.operators(points, oracle.with_intercept(X), points[:20], bandwidth=timed.bandwidth) @ y,
@@ -94,12 +94,14 @@ def test_small_islands_and_stacks_do_not_cap_the_search():
     distances, island = cdist(coords, coords), np.maximum(np.arange(300) - 235, 0) // 5
     distances[island[:, None] != island] = np.inf
     fit = fit_gwr(coords, X, y, distances=distances)
-    assert fit.range.high == 240
+    assert fit.core.range.high == 240
     assert "distance table" not in data.said(fit.warnings)
     coords[:60] = coords[0]
     distances = cdist(coords, coords)
     distances[distances > np.sort(distances, axis=1)[:, [50]]] = np.inf
-    assert fit_gwr(coords, X, y, distances=distances, adaptive=False).bandwidth > 0
+    reach = np.where(np.isfinite(distances), distances, 0).max(1)  # zero on the stack, which lists only itself
+    searched = fit_gwr(coords, X, y, distances=distances, adaptive=False).core.range
+    assert searched.high == pytest.approx(np.quantile(reach[reach > 0], 0.1), rel=0.05)
 
 
 @pytest.mark.parametrize(("model", "options"), [(fit_mgwr, {}), (fit_gwr, {"bandwidth": 150})])

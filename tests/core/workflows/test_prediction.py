@@ -9,14 +9,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import metrics
 
-from gwr_toolbox.core import GwrError, fit_global, fit_gwr, fit_mgwr, predict
-from gwr_toolbox.core.data.sample import Sample
+from gwr_toolbox.core import GwrError, fit_global, fit_gwr, fit_mgwr, load_model, predict, validate
 from gwr_toolbox.core.data.settings import Settings
+from gwr_toolbox.core.families import FAMILIES
 from gwr_toolbox.core.results.accuracy import accuracy
-from gwr_toolbox.core.support.task import Task
-from gwr_toolbox.core.workflows.recipe import Recipe, settled
-from gwr_toolbox.core.workflows.storage import SavedModel, load_model, save_model
-from gwr_toolbox.core.workflows.validation import assign_folds, validate
+from gwr_toolbox.core.workflows.validation import assign_folds
 from support import data, oracle
 
 
@@ -73,16 +70,18 @@ def test_places_beside_a_deep_stack_get_a_value():
 
 def test_scores_match_scikit_learn():
     y, chance = data.binary()[2], np.random.default_rng(0).integers(1, 10, 300) / 10
-    ours = accuracy("binomial", y, chance)
+    ours = accuracy(FAMILIES["binomial"], y, chance)
     assert ours["AUC"] == pytest.approx(metrics.roc_auc_score(y, chance))
     assert ours["LOG_LOSS"] == pytest.approx(metrics.log_loss(y, chance))
-    assert accuracy("poisson", y, chance)["DEVIANCE"] == pytest.approx(300 * metrics.mean_poisson_deviance(y, chance))
-    assert accuracy("gaussian", y, chance)["R2"] == pytest.approx(metrics.r2_score(y, chance))
+    assert accuracy(FAMILIES["poisson"], y, chance)["DEVIANCE"] == pytest.approx(
+        300 * metrics.mean_poisson_deviance(y, chance)
+    )
+    assert accuracy(FAMILIES["gaussian"], y, chance)["R2"] == pytest.approx(metrics.r2_score(y, chance))
 
 
 def test_validation_refits_and_searches_inside_each_fold():
     coords, X, y = data.base(300)
-    found = validate(Recipe("gwr", Sample.of(coords, X, y), Settings()), Task())
+    found = validate(fit_gwr(coords, X, y)).core
     test = found.folds == 2
     for model, ours in ((fit_gwr, found.predicted), (fit_global, found.global_predicted)):
         assert_allclose(ours[test], predict(model(coords[~test], X[~test], y[~test]), coords[test], X[test]).mean)
@@ -92,7 +91,7 @@ def test_validation_refits_and_searches_inside_each_fold():
 
 def test_folds_keep_sites_whole_and_blocks_together():
     coords, X, y = data.base(800)
-    sample = Sample.of(np.repeat(coords[:200], 4, axis=0), X, y)
+    sample = fit_global(np.repeat(coords[:200], 4, axis=0), X, y).study.sample
     gaps = {}
     for by in ("blocks", "sites", "rows"):
         folds = assign_folds(sample, by, 5, 0)
@@ -105,17 +104,16 @@ def test_folds_keep_sites_whole_and_blocks_together():
 @pytest.fixture
 def saved(tmp_path):
     coords, X, y, population = data.counts(gamma=True)
-    recipe = Recipe("gwr", Sample.of(coords, X, y, exposure=population), Settings(family="poisson"))
-    fit = recipe.fit(Task())
-    save_model(tmp_path / "model.gwr", SavedModel(recipe, settled(fit), {"note": "é"}))
+    fit = fit_gwr(coords, X, y, exposure=population, family="poisson", names=["é", "人"])
+    fit.save(tmp_path / "model.gwr")
     return tmp_path / "model.gwr", fit
 
 
 def test_a_saved_model_gives_the_same_fit(saved):
     path, fit = saved
     model = load_model(path)
-    assert_allclose(model.final.fit(Task()).fitted, fit.fitted, rtol=1e-6)
-    assert (model.recipe.settings, model.context) == (Settings(family="poisson"), {"note": "é"})
+    assert_allclose(model.fitted, fit.fitted, rtol=1e-6)
+    assert (model.recipe.settings, model.names[1:]) == (Settings(family="poisson"), ["é", "人"])
     assert [each.name for each in path.parent.iterdir()] == ["model.gwr"]
 
 
@@ -140,8 +138,7 @@ def test_a_newer_file_asks_for_an_update(tmp_path):
 def test_validation_does_without_a_field_that_lies_wholly_in_one_fold():
     coords, X, y = data.base()
     corner = np.arange(200) == coords.sum(1).argmin()
-    sample = Sample.of(coords, np.column_stack([X, corner]), y, global_terms=[2])
-    found = validate(Recipe("gwr", sample, Settings()), Task())
+    found = validate(fit_gwr(coords, np.column_stack([X, corner]), y, global_terms=[2])).core
     assert np.isfinite(found.predicted).all()
     assert_array_equal(data.flagged(found.flags, "unseen level of x3"), corner)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..families.base import Dispersion, Family
+from ..families import Family
 from ..solvers.local import Problem
 from ..solvers.summary import FULL_LEVERAGE, held_out
 from ..spatial.tiles import Tile, places_of
@@ -19,7 +19,7 @@ BANDS_PER_PASS = 16
 
 
 @dataclass(frozen=True, kw_only=True)
-class Score:
+class Trial:
     bandwidth: float
     trace: float
     aic: float
@@ -28,94 +28,98 @@ class Score:
     cv: float
     exact: bool
     """False if nearby rows shared a window, or global terms counted as one parameter each."""
-    dispersion: Dispersion | None = None
-    """For a negative binomial, the one that fits best about these local means."""
+    suited: Family | None = None
+    """If a `dispersion` setting was to be weighed: the family that it takes about these local means."""
 
 
 @dataclass(frozen=True)
-class Scorer:
+class Evaluator:
     problem: Problem
     fallback: Floats
     """The cross-validation term of a row that is fitted by itself alone."""
     part_of: tuple[Family, float] | None = None
     """If the problem is one term of a larger model: its family, and the other terms' trace."""
+    dispersion: str | None = None
+    """The setting to weigh at each bandwidth, under an overdispersed family."""
 
     @property
     def profile(self) -> bool:
-        """A negative binomial's α is estimated again at each bandwidth."""
-        return self.problem.family.alpha > 0
+        """The overdispersion is estimated again at each bandwidth."""
+        return self.problem.family.overdispersion > 0
 
-    def __call__(self, bandwidths: Sequence[float], groups: Groups | None, task: Task) -> list[Score]:
+    def __call__(self, bandwidths: Sequence[float], groups: Groups | None, task: Task) -> list[Trial]:
         passes = np.array_split(bandwidths, math.ceil(len(bandwidths) / BANDS_PER_PASS))
         return [
-            score
+            trial
             for index, some in enumerate(passes)
-            for score in self._pass(some.tolist(), groups, task.step(index, len(passes)))
+            for trial in self._pass(some.tolist(), groups, task.step(index, len(passes)))
         ]
 
-    def _pass(self, bandwidths: list[float], groups: Groups | None, task: Task) -> list[Score]:
+    def _pass(self, bandwidths: list[float], groups: Groups | None, task: Task) -> list[Trial]:
         problem, totals = self.problem, np.zeros(())
-        means = np.empty((len(bandwidths), len(problem.y) if self.profile else 0))
-        rows_each = len(problem.y) // len(groups.centers) if groups else 1
+        means = np.empty((len(bandwidths), len(problem.response) if self.profile else 0))
+        rows_each = len(problem.response) // len(groups.centers) if groups else 1
         for _, (rows, mean, sums) in problem.windows.sweep(
             bandwidths,
             lambda batch: self._batch(batch, groups),
             task,
             places=groups.centers if groups else None,
-            fold=problem.family.linear,
+            interior=problem.family.least_squares,
             coarse=groups is not None,
             numbers=problem.numbers * len(bandwidths) * rows_each // 4,
         ):
             totals = totals + sums
             if self.profile:
                 means[:, rows] = mean
-        exact = groups is None and not len(problem.fixed)
-        return [self._score(*each, exact) for each in zip(bandwidths, totals, means, strict=True)]
+        exact = groups is None and not len(problem.global_x)
+        return [self._trial(*each, exact) for each in zip(bandwidths, totals, means, strict=True)]
 
     def _batch(self, batch: list[Tile], groups: Groups | None) -> tuple[np.ndarray, Floats | None, Floats]:
-        """The rows, their means, and for each bandwidth the sums that `_score` takes."""
+        """The rows, their means, and for each bandwidth the sums that `_trial` takes."""
         problem, family = self.problem, self.problem.family
         solution = problem.solve(batch, rough=True)
         rows, betas, factor = places_of(batch), np.stack([solution.beta, solution.gram_beta], 1), solution.factor
-        smoothed = solution.smoothed_fixed() if len(problem.fixed) else None
+        smoothed = solution.smoothed_globals() if len(problem.global_x) else None
         if groups:
             rows, owners = groups.members(rows)
             betas, factor = betas.take(owners, -1), factor.take(owners)
             smoothed = None if smoothed is None else smoothed.take(owners, -1)
-        x, y = problem.x.take(rows, 1)[:, None], problem.y[rows]
+        x, response = problem.x.take(rows, 1)[:, None], problem.response.take(rows)
         mean, gram_mean = family.mean(dot(betas, x) + problem.offset[rows])
-        whitened, weight = factor.forward(x), family.weight(gram_mean)
+        whitened, weight = factor.forward(x), response.working_weight(family, gram_mean)
         influence = np.minimum(weight * dot(whitened, whitened), 1.0)
-        deviance = family.deviance(y, mean)
+        deviance = response.deviance(family, mean)
         sums = np.stack([deviance, influence, held_out(deviance, influence, self.fallback[rows])]).sum(-1).T
         if smoothed is not None:
             # What the global terms can still explain is a small regression on these moments.
-            left = (problem.fixed.take(rows, 1)[:, None] - dot(smoothed, x)) * np.sqrt(weight)
+            left = (problem.global_x.take(rows, 1)[:, None] - dot(smoothed, x)) * np.sqrt(weight)
             stretch = np.where(influence < FULL_LEVERAGE, 1 / np.maximum(1 - influence, 1e-12), 0.0)
-            plain = np.concatenate([[family.slope(y, mean) / np.sqrt(weight)], left])
-            stretched = np.concatenate([[np.sign(y - mean) * np.sqrt(deviance)], left]) * stretch
+            plain = np.concatenate([[response.score(family, mean) / np.sqrt(weight)], left])
+            stretched = np.concatenate([[np.sign(response.y - mean) * np.sqrt(deviance)], left]) * stretch
             grams = [[product(v, v.T).ravel() for v in part.swapaxes(0, 1)] for part in (plain, stretched)]
             sums = np.hstack([sums, *grams])
         return rows, mean if self.profile else None, sums
 
-    def _score(self, bandwidth: float, totals: Floats, mean: Floats, exact: bool) -> Score:
-        problem, n, fixed = self.problem, len(self.problem.y), len(self.problem.fixed)
-        misfit, trace, cv = totals[:3].tolist()
-        dispersion = Dispersion.of(problem.y, mean, tolerance=2e-3) if self.profile else None
-        if dispersion:
-            misfit = dispersion.misfit
-        if fixed:
-            plain, stretched = totals[3:].reshape(2, fixed + 1, fixed + 1)
+    def _trial(self, bandwidth: float, totals: Floats, mean: Floats, exact: bool) -> Trial:
+        problem, n, count_global = self.problem, len(self.problem.response), len(self.problem.global_x)
+        deviance, trace, cv = totals[:3].tolist()
+        y, suited = problem.response.y, None
+        if self.profile:
+            best = problem.family.refitted(y, mean, rough=True)
+            deviance = best.comparable_deviance(y, mean, deviance)
+            suited = best.suited(y, mean, self.dispersion, refit=False) if self.dispersion else None
+        if count_global:
+            plain, stretched = totals[3:].reshape(2, count_global + 1, count_global + 1)
             change = Factor.of(plain[1:, 1:], MIN_VARIANCE * n * 1e-3).solve(plain[0, 1:])
-            misfit -= change @ plain[0, 1:]
+            deviance -= change @ plain[0, 1:]
             cv += change @ stretched[1:, 1:] @ change - 2 * change @ stretched[0, 1:]
-            trace += fixed
+            trace += count_global
         family, others = self.part_of or (problem.family, 0.0)
-        return Score(
+        return Trial(
             bandwidth=bandwidth,
             trace=trace,
             cv=cv / n if trace < n - 2 else math.inf,
             exact=exact,
-            dispersion=dispersion,
-            **family.criteria(misfit, trace + others, n),
+            suited=suited,
+            **family.criteria(deviance, trace + others, n),
         )

@@ -9,9 +9,8 @@ from ..data.frame import Frame
 from ..results.fit import Estimates
 from ..solvers.global_terms import Shared
 from ..solvers.local import Products, Solution
-from ..solvers.newton import with_prior
 from ..spatial.interiors import Columns
-from ..spatial.tiles import Tile, places_of, spans
+from ..spatial.tiles import Tile, places_of, radii_of, spans
 from ..spatial.windows import columns_of
 from ..support.arrays import Floats, Indices
 from ..support.linalg import Factor, dot, product
@@ -38,7 +37,7 @@ class _Quantities:
 
 
 @dataclass(frozen=True)
-class Surfaces:
+class GwrSurfaces:
     frame: Frame
     shared: Shared
     bandwidth: float
@@ -57,7 +56,7 @@ class Surfaces:
             lost = found.unidentified[:, :-1] | empty[:, None]
             dropped, weak = np.zeros((2, *lost.shape), bool)
             dropped[:, terms.local] = solution.factor.dropped[:, 0].T
-            dropped[:, terms.fixed] = lost[:, terms.fixed]
+            dropped[:, terms.globals] = lost[:, terms.globals]
             floor = WEAK * self._overall_shares[:, None] * solution.factor.pivots[0, 0]
             weak[:, terms.local] = ((solution.factor.pivots[:, 0] < floor) & ~solution.penalized[0]).T
             result = {
@@ -65,10 +64,11 @@ class Surfaces:
                 "variances": np.where(lost, np.nan, found.variances[:, :-1]),
                 "link": np.where(empty, np.nan, found.values[:, -1]),
                 "link_variances": np.where(empty, np.nan, found.variances[:, -1]),
-                "radii": np.sqrt(np.concatenate([tile.radii2[0] for tile in batch])),
+                "radii": radii_of(batch),
                 "dropped": dropped,
                 "weak": weak & ~dropped,
                 "penalized": solution.penalized[0],
+                "unconverged": ~(solution.converged[0] & self.shared.converged),
             }
             if points is None:
                 result["leverage"] = (found.through[:, -1] * own[:, terms.local]).sum(1)
@@ -81,13 +81,13 @@ class Surfaces:
         numbers = problem.numbers + len(problem.x) * len(terms)
         return Estimates(
             **problem.windows.collect(
-                self.bandwidth, work, task, places=points, fold=problem.family.linear, numbers=numbers
+                self.bandwidth, work, task, places=points, interior=problem.family.least_squares, numbers=numbers
             )
         )
 
     def null_maxima(self, noise: Noise, task: Task) -> Floats:
         problem, terms, draws = self.shared.problem, self.frame.terms, noise.draws
-        fixed_noise = self._fixed_noise(noise)
+        global_noise = self._global_noise(noise)
         # Wide windows overlap so much that a subset of them shows the same maximum.
         groups = problem.windows.groups(self.bandwidth, NOISE_RESOLUTION)
         points = groups.centers if groups else None
@@ -101,14 +101,14 @@ class Surfaces:
             maxima = np.zeros((len(terms.local), draws), np.float32)
             for tile, span in zip(batch, spans(batch), strict=True):
                 rows, weights = tile.near(), tile.weights()
-                if not problem.family.linear:
+                if not problem.family.least_squares or problem.response.weight is not None:
                     weights = np.sqrt(solution.working(tile, span, 0, weights * weights))
                 count = len(weights) * len(terms.local)
                 operator = product(through[span].reshape(count, -1), problem.x.take(rows, 1)).astype(np.float32)
                 operator.reshape(len(weights), -1, len(rows))[:] *= weights.astype(np.float32)[:, None]
                 z = product(operator, noise[rows])
-                if len(fixed_noise):
-                    z += product(left[span].reshape(count, -1), fixed_noise)
+                if len(global_noise):
+                    z += product(left[span].reshape(count, -1), global_noise)
                 np.maximum(maxima, np.abs(z).reshape(len(weights), -1, draws).max(0), out=maxima)
             return maxima
 
@@ -120,13 +120,16 @@ class Surfaces:
         return found.T
 
     def _quantities(self, solution: Solution, own: Floats) -> _Quantities:
-        """Every coefficient in its own units, and last the linear predictor at `own`."""
+        """Every coefficient in its own units, and last the linear predictor at `own`.
+
+        A function u'β has the variance u'(X'WAX)⁻¹ X'W²AX (X'WAX)⁻¹u, and more through any global terms.
+        """
         problem, terms = self.shared.problem, self.frame.terms
         units = np.broadcast_to(terms.to_original, (len(own), len(terms), len(terms)))
         functions = np.concatenate([units, own[:, None]], axis=1)
-        local, left = functions[:, :, terms.local], functions[:, :, terms.fixed]
+        local, left = functions[:, :, terms.local], functions[:, :, terms.globals]
         through = local @ _by_place(solution.factor.inverse())
-        middle = with_prior(problem.pairs.gram(solution.sums(problem.pairs, power=2)), solution.penalized)
+        middle = problem.penalty.added_to(problem.pairs.gram(solution.sums(problem.pairs, power=2)), solution.penalized)
         variances = ((through @ _by_place(middle)) * through).sum(2)
         values = (local @ solution.beta[:, 0].T[..., None])[..., 0] + left @ problem.gamma
         unidentified = np.zeros(values.shape, bool)
@@ -137,11 +140,13 @@ class Surfaces:
         if dependence := self.shared.dependence:
             columns = self._with_sensitivity
             both = through @ _by_place(columns.cross(solution.sums(columns)))
-            left = left - both[..., : len(problem.fixed)]
+            left = left - both[..., : len(problem.global_x)]
             variances += (left @ dependence.covariance * left).sum(2)
-            overlap = 2 * (both[..., len(problem.fixed) :] * left).sum(2)
+            overlap = 2 * (both[..., len(problem.global_x) :] * left).sum(2)
             # A window's working weights are not quite the rows' own, so the parts can seem to cancel.
-            variances += np.where(-overlap < (1 - (1e-12 if problem.family.linear else 1e-2)) * variances, overlap, 0.0)
+            variances += np.where(
+                -overlap < (1 - (1e-12 if problem.family.least_squares else 1e-2)) * variances, overlap, 0.0
+            )
             unidentified |= np.abs(left @ dependence.lost).max(2) > self._thresholds
         return _Quantities(values, np.maximum(variances, 1e-200), through, left, unidentified)
 
@@ -152,7 +157,7 @@ class Surfaces:
             outside[span, terms.local] = tile.outside(values, own[span][:, terms.local])
         return outside
 
-    def _fixed_noise(self, noise: Noise) -> Floats:
+    def _global_noise(self, noise: Noise) -> Floats:
         """How the global coefficients answer the noise: (global terms, draws)."""
         if not (dependence := self.shared.dependence):
             return np.zeros((0, noise.draws))
@@ -163,7 +168,7 @@ class Surfaces:
     @cached_property
     def _with_sensitivity(self) -> Products:
         problem, dependence = self.shared.problem, self.shared.dependence
-        others = [problem.fixed, dependence.sensitivity] if dependence else [problem.fixed]
+        others = [problem.global_x, dependence.sensitivity] if dependence else [problem.global_x]
         return Products(problem.x, np.vstack(others), pairs=False)
 
     @cached_property

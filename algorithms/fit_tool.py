@@ -1,0 +1,58 @@
+"""What the four fitting tools share: read, fit, test, and write every output."""
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from ..core.models.learning.learners import Learning
+from .base import Tool
+from .parameters import inference
+from .parameters.outputs import OUTPUT
+from .run import Run
+from .text import tr
+
+if TYPE_CHECKING:
+    from .outputs.fits import Presentation
+
+
+class FitTool(Tool):
+    GROUP = "fit"
+    KIND: ClassVar[str]
+    STAGES: ClassVar[tuple[float, float, float, float, float]]
+    """The progress at which reading, fitting, testing, the layer and the other outputs end. The report is last."""
+
+    def present(self, run: Run, study: Any, analysis: Any) -> "Presentation":
+        """The styles and the report. It also gives the tool's own results."""
+        raise NotImplementedError
+
+    def execute(self, run: Run) -> None:
+        self.fit(run)
+
+    def fit(self, run: Run, learning: Learning | None = None) -> None:
+        from ..core.workflows.analysis.base import Inference
+        from ..core.workflows.recipe import Recipe, analyze
+        from .inputs.study import read_study
+        from .outputs.audit import audit_of
+        from .outputs.layers import write_features
+        from .outputs.products import Products
+        from .outputs.styles import apply_styles
+
+        read, fitted, tested, written, produced = self.STAGES
+        study = read_study(run, run.stage(tr("Reading"), 0, 0.9 * read))
+        products = Products.read(run, study, run.task.part(0.9 * read, read))
+        recipe = Recipe(self.KIND, study.sample, study.settings, learning)
+        asked = Inference(
+            significance=run[inference.SIGNIFICANCE],
+            alpha=run[inference.ALPHA],
+            test_variation=run[inference.TEST_VARIATION],
+            standardize=run[inference.STANDARDIZE],
+        )
+
+        fit = recipe.fit(run.stage(tr("Fitting"), read, fitted))
+        analysis = analyze(fit, asked, run.stage(tr("Testing"), fitted, tested))
+        run.warn(*analysis.warnings)
+
+        audit, task = audit_of(run, study, recipe, asked, fit), run.stage(tr("Writing"), tested, written)
+        layer = write_features(run, OUTPUT, study.table, study.selection, analysis.columns(), analysis.flags, task)
+        products.write(run, study, recipe, fit, audit, run.task.part(written, produced))
+        styles, report = self.present(run, study, analysis)
+        apply_styles(run, layer, styles, audit)
+        report.save(audit, run.task.part(produced, 1))

@@ -1,0 +1,144 @@
+"""What to model, and how to read it."""
+
+from ...core.families import FAMILIES
+from ...core.support.messages import Message
+from .kinds import Choice, Crs, Field, Fields, FileToRead, Layer, Switch, Text
+
+INPUT = Layer(
+    "INPUT",
+    Message("Input layer"),
+    Message("Points, lines or polygons in any CRS, located at their centroids; or a table with X and Y fields."),
+)
+DEPENDENT = Field(
+    "DEPENDENT",
+    Message("Dependent field"),
+    Message("What the model explains. Features without a value stay in the output, with the reason in STATUS."),
+    optional=False,
+)
+EXPLANATORY = Fields(
+    "EXPLANATORY",
+    Message("Explanatory fields"),
+    Message("What may explain it. Numbers stored as text are read as numbers. An intercept is always added."),
+    optional=False,
+)
+MODEL_TYPE = Choice(
+    "MODEL_TYPE",
+    Message("Model type"),
+    Message("Continuous for measurements, binary for two outcomes such as 0 and 1, count for numbers of events."),
+    {key: family.label for key, family in FAMILIES.items()},
+)
+EXPOSURE = Field(
+    "EXPOSURE",
+    Message("Exposure (count models)"),
+    Message("The population, area or expected count that each count arises from. Give it raw, not as a logarithm."),
+)
+EVENT_LEVEL = Text(
+    "EVENT_LEVEL",
+    Message("Event (binary models)"),
+    Message(
+        "The value of the dependent field whose probability is modeled. By default 1, true or yes, or "
+        "the later of two words in the alphabet."
+    ),
+    advanced=True,
+)
+CATEGORICAL = Fields(
+    "CATEGORICAL",
+    Message("Categorical fields"),
+    Message(
+        "Text or coded fields, whether or not they are among the explanatory ones. Each level but the "
+        "reference becomes a term of its own. At most 100 levels."
+    ),
+    advanced=True,
+)
+REFERENCE_LEVELS = Text(
+    "REFERENCE_LEVELS",
+    Message("Reference levels"),
+    Message("One per categorical field, separated by semicolons. By default, each field's most frequent level."),
+    advanced=True,
+)
+GLOBAL_FIELDS = Fields(
+    "GLOBAL_FIELDS",
+    Message("Global fields"),
+    Message(
+        "Fields with one coefficient for the whole area, whether or not they are among the explanatory "
+        "ones. Use it for a field that is constant within some windows, such as a region."
+    ),
+    advanced=True,
+)
+LOCAL_CATEGORIES = Switch(
+    "LOCAL_CATEGORIES",
+    Message("Let categorical effects vary locally"),
+    Message("Categories are global by default, since most windows lack some of the levels."),
+    advanced=True,
+)
+DISPERSION = Choice(
+    "DISPERSION",
+    Message("Dispersion (count models)"),
+    Message(
+        "Counts often vary more than Poisson allows, and Poisson then invents local effects. Automatic "
+        "tests for that, and fits a negative binomial if it finds it."
+    ),
+    {"automatic": Message("Automatic"), "poisson": "Poisson", "negative-binomial": Message("Negative binomial")},
+    advanced=True,
+)
+X_FIELD = Field(
+    "X_FIELD",
+    Message("X field"),
+    Message("Easting or longitude. It locates the rows of a table, or replaces centroids."),
+    advanced=True,
+)
+Y_FIELD = Field("Y_FIELD", Message("Y field"), Message("Northing or latitude, to go with the X field."), advanced=True)
+FIELDS_CRS = Crs(
+    "FIELDS_CRS",
+    Message("CRS of the X and Y fields"),
+    Message("By default the layer's own, or WGS 84 for fields named like longitude and latitude."),
+    advanced=True,
+)
+DECIMAL_MARK = Choice(
+    "DECIMAL_MARK",
+    Message("Decimal mark"),
+    Message("Only for numbers in text that could be read either way, such as 1.033 among whole numbers."),
+    {None: Message("Automatic"), "point": Message("Point"), "comma": Message("Comma")},
+    advanced=True,
+)
+DATE_ORDER = Choice(
+    "DATE_ORDER",
+    Message("Order of dates"),
+    Message("Only for dates in text that could be read either way, such as 01/02/2024."),
+    {
+        None: Message("Automatic"),
+        "day": Message("Day first"),
+        "month": Message("Month first"),
+        "year": Message("Year first"),
+    },
+    advanced=True,
+)
+PREDICTION_INPUT = Layer(
+    "PREDICTION_INPUT",
+    Message("Places to predict at"),
+    Message("Points or polygons to predict at, in any CRS, with the model's explanatory fields."),
+    optional=True,
+    advanced=True,
+)
+PREDICTION_FIELDS = Fields(
+    "PREDICTION_FIELDS",
+    Message("Fields for prediction"),
+    Message(
+        "Leave it empty if they are named as in the model. Otherwise list one for each explanatory field, then "
+        "any for the exposure and time. Those with the model's names are matched by name, and the rest in order."
+    ),
+    of="PREDICTION_INPUT",
+    advanced=True,
+)
+SAVED_MODEL = FileToRead(
+    "MODEL",
+    Message("Saved model"),
+    Message("A file that one of the fitting tools saved."),
+    (Message("GWR models (*.gwr)"), Message("All files (*.*)")),
+)
+
+DATA = (INPUT, DEPENDENT, EXPLANATORY, MODEL_TYPE, EXPOSURE, EVENT_LEVEL)
+CATEGORIES = (CATEGORICAL, REFERENCE_LEVELS)
+GLOBAL_TERMS = (GLOBAL_FIELDS, LOCAL_CATEGORIES)
+COORDINATES = (X_FIELD, Y_FIELD, FIELDS_CRS, DECIMAL_MARK)
+PREDICTION = (PREDICTION_INPUT, PREDICTION_FIELDS)

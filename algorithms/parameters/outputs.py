@@ -1,0 +1,162 @@
+"""What the tools write."""
+
+from qgis.core import (
+    Qgis,
+    QgsProcessingOutputDefinition,
+    QgsProcessingOutputMultipleLayers,
+    QgsProcessingOutputNumber,
+    QgsProcessingOutputRasterLayer,
+    QgsProcessingOutputString,
+    QgsProcessingParameterExtent,
+    QgsProcessingParameterFolderDestination,
+    QgsProcessingParameterRasterDestination,
+)
+
+from ...core.support.messages import Message
+from ..text import tr
+from .kinds import (
+    FileToWrite,
+    Other,
+    Parameter,
+    Real,
+    Sink,
+    Switch,
+    Text,
+    results,
+)
+
+OUTPUT = Sink(
+    "OUTPUT", Message("Local results"), Message("Every input feature with its results, styled on the residuals.")
+)
+PREDICTION_OUTPUT = Sink(
+    "PREDICTION_OUTPUT",
+    Message("Predictions"),
+    Message("The places to predict at, with predictions, standard errors and intervals."),
+    optional=True,
+)
+LAYOUT = Switch(
+    "LAYOUT",
+    Message("Add the report's charts to the project"),
+    Message("As a print layout, which is saved with the project."),
+    default=True,
+    advanced=True,
+)
+CELL_SIZE = Real(
+    "CELL_SIZE",
+    Message("Raster cell size"),
+    Message(
+        "In the units of the raster's CRS. By default about 300 cells span the layer, and a prediction "
+        "follows its first predictor raster."
+    ),
+    advanced=True,
+)
+RASTER_TIME = Text(
+    "RASTER_TIME",
+    Message("Raster date (space-time models)"),
+    Message("The date, as 2024-12-31, or the number that rasters show. By default, the data's median."),
+    advanced=True,
+)
+EXTENT = Other(
+    "EXTENT",
+    Message("Raster extent"),
+    Message("By default, that of the layer or of the first predictor raster."),
+    QgsProcessingParameterExtent,
+    {"optional": True},
+    advanced=True,
+)
+REPORT = FileToWrite(
+    "REPORT",
+    Message("Report"),
+    Message("One self-contained page with the findings, tables and charts."),
+    Message("HTML files (*.html)"),
+)
+MODEL = FileToWrite(
+    "MODEL",
+    Message("Saved model"),
+    Message(
+        "For predicting and validating later. It holds the training rows, with their locations and values, "
+        "so share it only as you would the data."
+    ),
+    Message("GWR models (*.gwr)"),
+    by_default=False,
+)
+RASTERS = Other(
+    "RASTERS",
+    Message("Coefficient rasters"),
+    Message("A folder for GeoTIFFs of each coefficient and its standard error, fitted at every cell."),
+    QgsProcessingParameterFolderDestination,
+    {"optional": True, "createByDefault": False},
+)
+PREDICTION_RASTER = Other(
+    "OUTPUT",
+    Message("Prediction"),
+    Message("A GeoTIFF of the predicted value, probability or count."),
+    QgsProcessingParameterRasterDestination,
+)
+UNCERTAINTY = Other(
+    "UNCERTAINTY",
+    Message("Standard error"),
+    Message("A GeoTIFF of the prediction's standard error."),
+    QgsProcessingParameterRasterDestination,
+    {"optional": True},
+)
+DISTANCE_TABLE = Sink(
+    "OUTPUT",
+    Message("Distance table"),
+    Message("The columns origin_id, destination_id and distance, for the fitting tools' distance table."),
+    Qgis.ProcessingSourceType.Vector,
+)
+
+GRID = (CELL_SIZE, EXTENT, RASTER_TIME)
+REPORTING = (LAYOUT, REPORT)
+
+Declaration = Parameter | QgsProcessingOutputDefinition
+
+
+def fit_outputs(label: Message) -> list[Declaration]:
+    return [
+        OUTPUT.but(label=label),
+        *REPORTING,
+        PREDICTION_OUTPUT,
+        MODEL,
+        *results(FEATURES_USED=tr("Features used")),
+        QgsProcessingOutputString("CONFIG_HASH", tr("Configuration hash")),
+    ]
+
+
+def coefficient_rasters() -> list[Declaration]:
+    return [
+        *GRID,
+        RASTERS,
+        QgsProcessingOutputMultipleLayers("RASTER_LAYERS", tr("All coefficient rasters")),
+        QgsProcessingOutputRasterLayer("FIRST_RASTER", tr("Raster of the first field's coefficient")),
+    ]
+
+
+def table_outputs() -> list[Declaration]:
+    return [DISTANCE_TABLE, *results(PAIRS=tr("Number of pairs"), CUT_OFF=tr("Features that are cut off"))]
+
+
+def fit_figures() -> list[QgsProcessingOutputNumber]:
+    return results(
+        AICC="AICc",
+        R2="R²",
+        ADJ_R2=tr("Adjusted R²"),
+        DEVIANCE_EXPLAINED=tr("Deviance explained"),
+        GLOBAL_AICC=tr("AICc of the global model"),
+        MORAN_I=tr("Moran's I of the residuals"),
+    )
+
+
+def accuracy_figures() -> list[QgsProcessingOutputNumber]:
+    labels = {
+        "RMSE": "RMSE",
+        "MAE": "MAE",
+        "R2": "R²",
+        "DEVIANCE": tr("Deviance"),
+        "LOG_LOSS": tr("Log loss"),
+        "BRIER": tr("Brier score"),
+        "AUC": "AUC",
+    }
+    beside = {f"GLOBAL_{name}": tr("{score} of the global model").format(score=label) for name, label in labels.items()}
+    return results(**labels, **beside)

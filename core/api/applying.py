@@ -1,0 +1,80 @@
+"""Using a fitted model."""
+
+from concurrent.futures import Executor
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..data.selection import Selection
+from ..support.messages import GwrError, Message, refuse
+from ..support.task import Progress
+from ..workflows import storage, validation
+from ..workflows.analysis.base import Inference
+from .arguments import checked, record_of, task_of
+from .manual import documented
+from .reading import SOURCE, PythonStudy, read_rows
+from .results import CrossValidation, Learner, Model, Predictions, Regression
+
+
+@documented
+def predict(
+    fit: Model,
+    coords: Any,
+    X: Any,
+    *,
+    exposure: ArrayLike | None = None,
+    times: ArrayLike | None = None,
+    crs: Any = None,
+    lonlat: bool = False,
+    alpha: float = 0.05,
+    threads: int | None = None,
+    progress: Progress | None = None,
+    executor: Executor | None = None,
+) -> Predictions:
+    """Predictions at new places, with intervals.
+
+    A data frame's columns are matched by name, and it may hold others, such as the exposure and the times. Plain
+    coordinates are taken to be in the model's CRS.
+    """
+    given = checked(locals())
+    refuse(Inference(alpha=given["alpha"]).problems())
+    rows, selection, index = read_rows(_model(fit).study, given)
+    return Predictions.of(fit.core, fit.core.predict(rows, task_of(given), given["alpha"]), selection, index)
+
+
+@documented
+def validate(
+    fit: Model,
+    *,
+    by: Literal["blocks", "sites", "rows"] = "blocks",
+    folds: int = 5,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> CrossValidation:
+    """How well a model predicts rows that it has not seen. Whatever it searched is searched again in each fold."""
+    given = checked(locals())
+    if by not in validation.FOLDS_BY:
+        raise GwrError(Message("{name} must be one of {choices}.", name="by", choices=validation.FOLDS_BY))
+    found = validation.validate(_model(fit).recipe, task_of(given), by=by, count=given["folds"], seed=given["seed"])
+    return CrossValidation(found, fit.study)
+
+
+@documented
+def load_model(path: str | Path, *, threads: int | None = None, progress: Progress | None = None) -> Any:
+    """The model that was saved, as its fitting function gave it. It is fitted again, at its stored bandwidths."""
+    given, saved = checked(locals()), storage.load_model(path)
+    recipe, rows = saved.recipe, len(saved.recipe.sample)
+    selection = Selection(SOURCE, np.arange(rows), [], np.zeros(rows, bool))
+    study = PythonStudy(selection, recipe.sample, recipe.settings, saved.schema)
+    kind: Any = Learner if recipe.learning else Regression
+    inference = record_of(Inference, saved.audit.get("inference", {}))
+    return kind(saved.fit(task_of(given)), recipe, study, inference, given["threads"])
+
+
+def _model(fit: Any) -> Model:
+    if not isinstance(fit, Model):
+        raise TypeError(f"fit must be what a fitting function or load_model gave, not {type(fit).__name__}")
+    return fit

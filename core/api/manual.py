@@ -1,0 +1,81 @@
+"""What each argument means, for `help`."""
+
+import inspect
+import textwrap
+from collections.abc import Callable
+from typing import TypeVar
+
+Function = TypeVar("Function", bound=Callable)
+
+MEANINGS = {
+    "coords": "A GeoSeries, whose shapes stand at their centroids; or coordinates, rows by any number of axes.",
+    "X": "A data frame, a dict of columns or an array, without an intercept. Columns of words, and pandas' "
+    "categoricals, are categories. A row with a missing value is left out, with the reason in its flags.",
+    "y": "The dependent values. In a binary model, 0 and 1 or two labels.",
+    "fit": "What a fitting function or load_model gave.",
+    "crs": "The CRS of coords, in any form pyproj takes. Distances are then meters, and on the ellipsoid where the "
+    "map distorts them. By default a GeoSeries' own; plain coordinates are taken as they are.",
+    "lonlat": "Whether coords are longitudes and latitudes in WGS 84. Unlike crs, it needs no pyproj.",
+    "names": "The columns' names; by default a data frame's own, or x1, x2 and so on.",
+    "categorical": "More columns, by name or number, that hold categories, such as numeric codes.",
+    "reference_levels": "For a categorical column, the level that others are compared with; by default the commonest.",
+    "event": "The value of y whose probability a binary model gives; by default 1, or the later label in the alphabet.",
+    "family": "The model type: continuous, binary, or counts.",
+    "exposure": "The population or expected count that each count arises from, not as a logarithm.",
+    "dispersion": "Automatic fits a negative binomial if the counts vary more than Poisson allows.",
+    "global_terms": "Columns, by name or number, with one coefficient for the whole area.",
+    "local_categories": "Whether categories vary too. By default they are global, since most windows lack some levels.",
+    "kernel": "How weight falls with distance.",
+    "adaptive": "Whether a bandwidth is a number of neighbors, the row itself included, or a distance.",
+    "bandwidth": "None searches for it.",
+    "bandwidths": "The intercept's, then one for each local column. An entry that is None is searched.",
+    "search": "Automatic scans from local to global and refines. Intervals try every step between the limits.",
+    "criterion": "What the search minimizes.",
+    "step": "Between the bandwidths of a search by intervals; by default a twentieth of the range.",
+    "min_bandwidth": "The smallest to try.",
+    "max_bandwidth": "The largest to try.",
+    "neighbor_limit": "Keeps only the nearest so many rows in each window.",
+    "times": "Dates or numbers. Rows are then near if they are close in both space and time.",
+    "time_scale": "The distance that one day, or one unit of numeric times, is worth. None searches for it.",
+    "distances": "Replaces straight lines: a sparse square matrix, or a dense one with inf where there is no way.",
+    "significance": "Map-wide keeps to alpha the chance that a column with no effect is marked anywhere.",
+    "standardize": "Adds a Z_ field for each coefficient, in standard deviations.",
+    "test_variation": "Tests whether each coefficient varies, against 199 shuffles of the locations.",
+    "alpha": "The level of tests, and one minus the coverage of intervals.",
+    "seed": "The same seed gives the same result.",
+    "threads": "By default all cores, up to 8. Results do not depend on it.",
+    "progress": "Takes the fraction done, and returns True to cancel, which raises Canceled.",
+    "learner": "Forests and boosting find curves and interactions. The linear learner is steadier in small windows.",
+    "estimator": "Replaces learner: any scikit-learn estimator whose fit takes sample_weight.",
+    "trees": "In each forest, or the stages of boosting.",
+    "max_depth": "By default unlimited in a forest, and 3 in boosting.",
+    "min_leaf": "The fewest rows in a leaf.",
+    "max_features": "The share of columns tried at a split; by default all, or their square root in a binary forest.",
+    "learning_rate": "How much each stage of boosting adds.",
+    "penalty": "The linear learner's L2 penalty, on standardized columns.",
+    "group_size": "Nearby rows that share a model which leaves them all out; by default a twelfth of a window.",
+    "strategy": "At a new place, average the nearby models, or ask the nearest alone.",
+    "global_weight": "Predictions are (local + weight × global) / (1 + weight).",
+    "executor": "Fits the local models elsewhere, such as a Dask client's get_executor(pure=False).",
+    "path": "A .gwr file, from a tool or from a fit's save.",
+    "by": "Hold out spatial blocks, whole sites, or single rows.",
+    "folds": "The model is fitted once for each.",
+    "lines": "A GeoSeries of roads, paths or rivers. They are two-way, and meet where they share a vertex.",
+    "speeds": "Each line's, in km/h. Distances are then minutes. Zero closes a line.",
+    "crossings": "Whether lines also meet wherever they cross.",
+    "tolerance": "Vertices or polygons this close meet: meters for lines, the CRS's unit for polygons.",
+    "polygons": "A GeoSeries.",
+    "contiguity": "Queen needs a shared point, and rook a shared edge.",
+    "neighbors": "The nearest others to keep for each row, with any ties. If this and max_distance are None, 200.",
+    "max_distance": "Keeps only the pairs within it.",
+}
+
+
+def documented(function: Function) -> Function:
+    """Adds its arguments to its docstring."""
+    lines = [inspect.cleandoc(function.__doc__ or ""), "", "Parameters", "----------"]
+    for name in inspect.signature(function).parameters:
+        lines += [name, textwrap.indent(textwrap.fill(MEANINGS[name], 92), "    ")]
+    lines += ["", "Raises", "------", "GwrError, TypeError", "    For an argument that cannot be used, which it names."]
+    function.__doc__ = "\n".join(lines)
+    return function

@@ -1,0 +1,226 @@
+"""A call's arguments as a study, or as new rows for a model."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from scipy.sparse import coo_matrix, issparse
+
+from ..data.checks import sample_problems
+from ..data.levels import binary_outcome, checked_levels, codes_of, label
+from ..data.matching import Matching, Offer
+from ..data.sample import Rows, Sample, Variable
+from ..data.selection import Selection, Sieve
+from ..data.settings import Settings
+from ..data.study import Schema, Study
+from ..families import FAMILIES
+from ..spatial.distance_table import Pairs
+from ..support.arrays import Floats
+from ..support.messages import GwrError, Message, refuse
+from .arguments import of_type, record_of
+from .places import Located, Metric
+from .values import Values, columns_of, index_of, length_problems
+
+SOURCE = "X"
+YES_AND_NO = {"yes": "1", "no": "0", "true": "1", "false": "0"}
+
+
+@dataclass(frozen=True)
+class PythonStudy(Study):
+    index: Any = None
+    """The caller's pandas index, if there was one."""
+
+
+def read_study(given: dict[str, Any]) -> PythonStudy:
+    """`given` has a fitting function's checked arguments by name."""
+    places = Located.of(given["coords"], given.get("crs"), lonlat=given.get("lonlat", False))
+    columns = _named(columns_of(given["X"])[0], given.get("names"))
+    y, exposure, times = (_optional(given.get(name), name) for name in ("y", "exposure", "times"))
+    if y is None or not columns:
+        raise GwrError(Message("Choose a dependent field and at least one explanatory field."))
+    refuse(length_problems(len(places.xy), X=columns[0], y=y, exposure=exposure, times=times))
+    refuse(problem for column in columns for problem in length_problems(len(places.xy), **{column.name: column}))
+    index = index_of(**{name: given.get(name) for name in ("X", "y", "coords", "exposure", "times")})
+    settings = record_of(Settings, {**given, "bandwidths": _bandwidths(given.get("bandwidths"))})
+    refuse(_idle_keywords(given, settings))
+
+    sieve, metric = Sieve(), Metric.suited_to(places)
+    coords = sieve.located(metric.coords(places))
+    outcomes, event = _response(y, settings, given.get("event"))
+    sieve.present(y.name, outcomes)
+    variables = tuple(_variables(columns, given))
+    rows, selection, dated = _rows(sieve, coords, variables, columns, exposure, times)
+    used, pairs = selection.used, _pairs(given.get("distances"), len(coords))
+    sample = Sample(**vars(rows), y=outcomes[used], variables=variables, dependent=y.name, event=event, ids=used)
+    sample = replace(sample, pairs=pairs and pairs.among(used, len(coords)))
+    refuse(sample_problems(sample, settings))
+    names = {"exposure": exposure.name if exposure else "", "time": times.name if times else ""}
+    return PythonStudy(selection, sample, settings, Schema(crs=metric.crs, dated=dated, **names), index)
+
+
+def read_rows(study: Study, given: dict[str, Any]) -> tuple[Rows, Selection, Any]:
+    """The places to predict at, which of them are usable, and their index."""
+    sample, schema = study.sample, study.schema
+    places = Located.of(given["coords"], given.get("crs"), lonlat=given.get("lonlat", False))
+    offered, named = columns_of(given["X"])
+    extras = [
+        _extra(given, offered if named else [], *each)
+        for each in (("exposure", schema.exposure), ("times", schema.time))
+    ]
+    offered = [each for each in offered if not any(each is extra for extra in extras) or each.name in _names(sample)]
+    offers = [Offer.named(each.name) if named else Offer(each.name, []) for each in offered]
+    matching = Matching.by_name(_names(sample), offers).then_by_order(len(sample.variables))
+    if missing := matching.missing():
+        raise GwrError(
+            Message(
+                "X lacks {missing}. The model takes these columns, by name or in order: {needed}.",
+                missing=missing,
+                needed=_names(sample),
+            )
+        )
+    columns = [offered[index] for _, index in sorted(matching.found.items())]
+    exposure, times = extras
+    refuse(length_problems(len(places.xy), X=columns[0], exposure=exposure, times=times))
+    if exposure and (exposure.numbers() < 0).any():
+        raise GwrError(Message("exposure must not be negative."))
+    sieve = Sieve()
+    coords = sieve.located(Metric(schema.crs, sample.coords.shape[1] == 3).coords(places))
+    if coords.shape[1] != sample.coords.shape[1]:
+        raise GwrError(
+            Message(
+                "coords must have {count} {count:column|columns}, as the model's own do.", count=sample.coords.shape[1]
+            )
+        )
+    rows, selection, dated = _rows(sieve, coords, sample.variables, columns, exposure, times)
+    if dated != schema.dated:
+        raise GwrError(Message("times must be dates if the model's own were, and numbers if they were not."))
+    if named and len(matching.by_order) > 1:
+        refuse(matching.misfits(sample, lambda j: rows.X[:, j]))
+    return rows, selection, index_of(X=given["X"], coords=given["coords"])
+
+
+def _rows(
+    sieve: Sieve,
+    coords: Floats,
+    variables: tuple[Variable, ...],
+    columns: list[Values],
+    exposure: Values | None,
+    times: Values | None,
+) -> tuple[Rows, Selection, bool]:
+    """And whether the times are dates."""
+    X = [
+        sieve.present(column.name, codes_of(column.labels(), variable.levels) if variable.levels else column.numbers())
+        for variable, column in zip(variables, columns, strict=True)
+    ]
+    amounts = sieve.positive(exposure.name, sieve.present(exposure.name, exposure.numbers())) if exposure else None
+    days, dated = times.times() if times else (None, False)
+    if times and days is not None:
+        sieve.present(times.name, days)
+    selection = sieve.select(SOURCE, np.zeros(len(coords), bool))
+    return Rows.among(selection.used, coords, X, exposure=amounts, times=days), selection, dated
+
+
+def _names(sample: Sample) -> list[str]:
+    return [variable.name for variable in sample.variables]
+
+
+def _optional(given: Any, name: str) -> Values | None:
+    return None if given is None else Values.of(given, name)
+
+
+def _extra(given: dict[str, Any], offered: list[Values], keyword: str, field: str) -> Values | None:
+    """The exposure or the times: from their keyword, or else the column of the name that they had."""
+    found = _optional(given.get(keyword), keyword) or next((each for each in offered if each.name == field), None)
+    if bool(found) != bool(field):
+        raise GwrError(Message("Give {name} if, and only if, the model has that.", name=keyword))
+    return found
+
+
+def _named(columns: list[Values], names: Any) -> list[Values]:
+    if names is not None:
+        names = [names] if isinstance(names, str) else [str(name) for name in names]
+        if len(names) != len(columns):
+            raise GwrError(Message("names must have one entry for each column of X."))
+        columns = [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
+    if len({column.name for column in columns}) < len(columns):
+        raise GwrError(Message("The columns of X must have different names."))
+    return columns
+
+
+def _variables(columns: list[Values], given: dict[str, Any]) -> Iterator[Variable]:
+    names = [column.name for column in columns]
+    global_terms, categorical = (_positions(key, given.get(key), names) for key in ("global_terms", "categorical"))
+    chosen = dict(given.get("reference_levels") or {})
+    references = dict(
+        zip(_positions("reference_levels", list(chosen), names), map(label, chosen.values()), strict=True)
+    )
+    for j, column in enumerate(columns):
+        if j in categorical or j in references or column.declared_category or column.is_words:
+            levels = checked_levels(column.name, column.labels(), references.get(j))
+            yield Variable(
+                column.name, j in global_terms or not given.get("local_categories"), levels, references.get(j)
+            )
+        else:
+            yield Variable(column.name, j in global_terms)
+
+
+def _positions(keyword: str, listed: Any, names: list[str]) -> list[int]:
+    """Of columns that are given by name or by number."""
+    known: dict[Any, int] = {**{j: j for j in range(len(names))}, **{name: j for j, name in enumerate(names)}}
+    listed = [] if listed is None else [listed] if isinstance(listed, str | Integral) else list(listed)
+    if wrong := [each for each in listed if isinstance(each, bool | np.bool_) or each not in known]:
+        raise GwrError(
+            Message(
+                "{name} has {wrong}, but the columns of X are {names}, with the numbers 0 to {last}.",
+                name=keyword,
+                wrong=wrong,
+                names=names,
+                last=len(names) - 1,
+            )
+        )
+    return [known[each] for each in listed]
+
+
+def _response(y: Values, settings: Settings, event: Any) -> tuple[Floats, str | None]:
+    if settings.family not in FAMILIES or not FAMILIES[settings.family].is_binary:
+        return y.numbers(), None
+    if event is None and y.is_words and {text.lower() for text in y.labels() if text} <= YES_AND_NO.keys():
+        return codes_of((YES_AND_NO.get(text.lower(), "") for text in y.labels()), ("0", "1")), None
+    if event is None and not y.is_words:
+        return y.numbers(), None
+    return binary_outcome(y.name, y.labels(), None if event is None else label(event))
+
+
+def _bandwidths(given: Any) -> tuple[float | None, ...]:
+    if given is not None and (isinstance(given, str) or not np.iterable(given)):
+        raise TypeError(f"bandwidths must be a list with one for each local term, not {given!r}")
+    return (
+        () if given is None else tuple(each if each is None else of_type("bandwidths", each, float) for each in given)
+    )
+
+
+def _idle_keywords(given: dict[str, Any], settings: Settings) -> Iterator[Message]:
+    """Those that would be ignored."""
+    family = FAMILIES.get(settings.family)
+    for name, is_set, partner, applies in (
+        ("time_scale", settings.time_scale is not None, "times", given.get("times") is not None),
+        ("step", settings.step is not None, 'search="intervals"', settings.search == "intervals"),
+        ("event", given.get("event") is not None, 'family="binomial"', not family or family.is_binary),
+        ("dispersion", settings.dispersion != "automatic", 'family="poisson"', not family or family.takes_exposure),
+    ):
+        if is_set and not applies:
+            yield Message("{name} has no meaning without {partner}.", name=name, partner=partner)
+
+
+def _pairs(distances: Any, rows: int) -> Pairs | None:
+    if distances is None:
+        return None
+    table = coo_matrix(distances) if issparse(distances) else np.asarray(distances, float)
+    if table.shape != (rows, rows):
+        raise GwrError(Message("distances must have a row and a column for each of the {rows:,} places.", rows=rows))
+    if isinstance(table, np.ndarray):
+        origins, destinations = np.nonzero(np.isfinite(table))
+        return Pairs(origins, destinations, table[origins, destinations])
+    return Pairs(table.row, table.col, table.data.astype(float))

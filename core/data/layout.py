@@ -1,0 +1,69 @@
+"""Located rows in the order that the engine works in, with their windows. It needs no dependent field."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..spatial.distance_table import DistanceTable, Pairs
+from ..spatial.kernels import KERNELS
+from ..spatial.neighborhoods import Neighborhood, Space, spatial_order
+from ..spatial.windows import Windows
+from ..support.arrays import Floats, Indices
+from .sample import Places
+from .settings import Settings
+
+
+@dataclass(frozen=True)
+class Layout:
+    order: Indices
+    """Each row's position among the caller's."""
+    points: Floats
+    """In which distance is a straight line."""
+    coords: Floats
+    pairs: Pairs | None
+    windows: Windows
+
+    @classmethod
+    def around(cls, places: Places, values: list[Floats], settings: Settings, pairs: Pairs | None = None) -> "Layout":
+        """`values` order the rows of one spot, so that results are the same whatever order rows came in."""
+        points = places.points(None if places.times is None else settings.time_scale)
+        order = own_order(points, values)
+        order = order[spatial_order(points[order])]
+        points = points[order]
+        pairs = pairs and pairs.among(order, len(order))
+        near: Neighborhood = DistanceTable(pairs, len(order)) if pairs else Space(points)
+        windows = Windows(near, KERNELS[settings.kernel], settings.adaptive, settings.neighbor_limit)
+        return Layout(order, points, places.coords[order], pairs, windows)
+
+    def __len__(self) -> int:
+        return len(self.order)
+
+    @cached_property
+    def sites(self) -> Indices:
+        """Repeats of a spot count as one site even at different times."""
+        return sites(self.coords)
+
+    def restore(self, values: np.ndarray) -> np.ndarray:
+        """Values by row, from this order back to the caller's."""
+        return values.take(self._positions, 0)
+
+    @cached_property
+    def _positions(self) -> Indices:
+        positions = np.empty_like(self.order)
+        positions[self.order] = np.arange(len(self))
+        return positions
+
+
+def own_order(points: Floats, values: list[Floats]) -> Indices:
+    """An order that depends on the rows' places and values alone."""
+    order = np.argsort(points[:, 0])
+    return order if np.diff(points[order, 0]).all() else np.lexsort([*values, *points.T[::-1]])
+
+
+def sites(points: Floats) -> Indices:
+    """A number for each row, shared by the rows that stand on the same spot."""
+    order = np.lexsort(points.T)  # np.unique would do, but by rows it is several times slower
+    numbers = np.empty(len(points), int)
+    numbers[order] = np.cumsum(np.diff(points[order], axis=0, prepend=points[order[:1]]).any(axis=1))
+    return numbers

@@ -1,0 +1,92 @@
+"""What every analysis gives, and the sentences that they share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ...data.study import Study
+from ...results.fit import Fit
+from ...results.fitted import Fitted
+from ...results.significance import METHODS
+from ...support.messages import Flags, Message, out_of_range
+from ...support.numerals import number
+from ..columns import Column
+
+Cell = Message | str
+Table = tuple[Sequence[Cell], Sequence[Sequence[Cell]]]
+"""A header and rows."""
+ALPHAS = (0.001, 0.5)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inference:
+    """The choices that affect what is said of a fit, but not the fit."""
+
+    significance: str = METHODS[0]
+    alpha: float = 0.05
+    test_variation: bool = False
+    standardize: bool = False
+
+    def problems(self) -> Iterator[Message]:
+        if self.significance not in METHODS:
+            yield Message("{name} must be one of {choices}.", name="significance", choices=METHODS)
+        if not ALPHAS[0] <= self.alpha <= ALPHAS[1]:
+            yield out_of_range("alpha", self.alpha, *ALPHAS)
+
+
+@dataclass(frozen=True)
+class Analysis(ABC):
+    fit: Fitted
+    inference: Inference
+
+    @property
+    def flags(self) -> Flags:
+        return self.fit.flags
+
+    @property
+    def warnings(self) -> list[Message]:
+        return list(self.fit.warnings)
+
+    @abstractmethod
+    def columns(self) -> list[Column]:
+        """The fields that it adds to the rows."""
+
+    @abstractmethod
+    def findings(self, study: Study) -> Iterator[Message]: ...
+
+    @abstractmethod
+    def table(self) -> Table:
+        """The report's main one."""
+
+
+def model_sentence(study: Study) -> Message:
+    return Message(
+        "{dependent} was modeled on {fields}, with {used:,} of {total:,} features.",
+        dependent=study.sample.dependent,
+        fields=[variable.name for variable in study.sample.variables],
+        used=len(study.sample),
+        total=study.selection.filled,
+    )
+
+
+def bandwidth_sentence(study: Study, fit: Fitted) -> Message:
+    return Message("The bandwidth is {bandwidth} {unit}.", bandwidth=number(fit.bandwidth, 6), unit=study.unit)
+
+
+def time_sentences(study: Study, fit: Fitted) -> Iterator[Message]:
+    if (scale := fit.settings.time_scale) is None:
+        return
+    values = {
+        "unit": study.distance_unit,
+        "field": study.schema.time,
+        "one": number(scale),
+        "year": number(365.25 * scale),
+    }
+    if study.schema.dated:
+        yield Message("One day apart counts as {one} {unit} apart, and one year as {year} {unit}.", **values)
+    else:
+        yield Message("One unit of {field} apart counts as {one} {unit} apart.", **values)
+
+
+def term_names(fit: Fit) -> list[Cell]:
+    return [Message("Intercept"), *fit.names[1:]]

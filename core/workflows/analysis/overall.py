@@ -1,0 +1,70 @@
+"""The analysis of a global regression."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...data.study import Study
+from ...results.assumptions import HIGH_VIF, Assumptions, check_assumptions, verdicts
+from ...results.fit import Fit
+from ...support.messages import Message
+from ...support.numerals import number, p_value
+from ...support.task import Task
+from ..columns import Column, coefficient_columns, fitted_columns, moran_columns
+from .base import Analysis, Cell, Inference, Table, model_sentence, term_names
+
+
+@dataclass(frozen=True)
+class GlobalAnalysis(Analysis):
+    fit: Fit
+    assumptions: Assumptions
+
+    @property
+    def warnings(self) -> list[Message]:
+        return [*self.fit.warnings, *verdicts(self.fit, self.assumptions, self.inference.alpha)]
+
+    def columns(self) -> list[Column]:
+        fit, alpha = self.fit, self.inference.alpha
+        signs = (np.sign(fit.global_coefficients) * (self.assumptions.p_values < alpha)).astype(int)
+        by_term = coefficient_columns(fit, np.broadcast_to(signs, fit.coefficients.shape))
+        return [*by_term, *fitted_columns(fit), *moran_columns(self.assumptions.moran, alpha)]
+
+    def findings(self, study: Study) -> Iterator[Message]:
+        fit, found, alpha = self.fit, self.assumptions, self.inference.alpha
+        yield model_sentence(study)
+        if fit.family.identity_link:
+            yield Message("The model explains {share:.0%} of the variation.", share=fit.summary.explained)
+        else:
+            yield Message("The model explains {share:.0%} of the deviance.", share=fit.summary.explained)
+        if significant := [name for name, p in zip(fit.names[1:], found.p_values[1:], strict=True) if p < alpha]:
+            yield Message("Significant at {percent:g}%: {fields}.", percent=100 * alpha, fields=significant)
+        yield from fit.notes
+        if found.moran.clustered(alpha):
+            yield Message(
+                "A spatial model is called for, since the residuals cluster in space. Try geographically weighted "
+                "regression."
+            )
+        elif found.equal_variance.p < alpha:
+            yield Message(
+                "The residuals do not cluster in space, but their variance is unequal. A local model may help, if "
+                "slopes vary."
+            )
+        else:
+            yield Message("The residuals show no spatial pattern, so they do not call for a spatial model.")
+
+    def table(self) -> Table:
+        fit, found = self.fit, self.assumptions
+        header: list[Cell] = [Message("Term"), Message("Coefficient"), Message("Standard error")]
+        vifs = ["", *(number(vif, 3) + " !" * bool(vif > HIGH_VIF) for vif in found.vif)]
+        rows = [
+            [name, number(value, 7), number(error), f"{value / error:.2f}", p_value(p), vif]
+            for name, value, error, p, vif in zip(
+                term_names(fit), fit.global_coefficients, fit.global_standard_errors, found.p_values, vifs, strict=True
+            )
+        ]
+        return [*header, "t" if fit.family.has_scale else "z", "p", "VIF"], rows
+
+
+def analyze_global(fit: Fit, inference: Inference, task: Task) -> GlobalAnalysis:
+    return GlobalAnalysis(fit, inference, check_assumptions(fit, task))
