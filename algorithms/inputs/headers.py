@@ -42,10 +42,10 @@ def field_problems(source: Source, wanted: Iterable[str]) -> Iterator[Message]:
 def _cures(source: Source, name: str) -> Iterator[Message]:
     """The likeliest first."""
     sheets = _other_sheets(source)
-    unnamed = any(re.fullmatch(r"field_?\d+", each, re.IGNORECASE) for each in source.fields.names())
+    unnamed = [re.fullmatch(r"field_?\d+", each, re.IGNORECASE) for each in source.fields.names()]
     for row, feature in enumerate(islice(source.features(Task()), TOP_ROWS)):
         if _among([label(value) for value in feature.attributes()], name):
-            if row == 0 and unnamed and source.store and source.provider == "ogr":
+            if row == 0 and all(unnamed) and source.store and source.provider == "ogr":
                 switch = "YES" if source.store.suffix in (".csv", ".tsv") else "FORCE"
                 yield Message(
                     "The field names were taken for data. To make row 1 the header, give the input as "
@@ -62,7 +62,7 @@ def _cures(source: Source, name: str) -> Iterator[Message]:
             path=source.store.path,
             sheet=next((sheet for sheet, names in sheets.items() if _among(names, name)), next(iter(sheets))),
         )
-    if unnamed or len(source.fields) < 2:
+    if any(unnamed) or len(source.fields) < 2:
         yield Message(
             "If it is a text file or a spreadsheet, put the field names in its first row, and check its separator."
         )
