@@ -118,7 +118,7 @@ def test_a_saved_model_gives_the_same_fit(saved):
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda b: b"", lambda b: b[: len(b) // 2], lambda b: b[:900] + b"xxxx" + b[904:], lambda b: b"a,b\n1,2"]
+    "damage", [lambda b: b"", lambda b: b[: len(b) // 2], lambda b: b[:500] + b"xxxx" + b[504:], lambda b: b"a,b\n1,2"]
 )
 def test_a_damaged_file_gets_a_clear_error(saved, damage):
     saved[0].write_bytes(damage(saved[0].read_bytes()))
