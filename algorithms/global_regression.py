@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from qgis.core import QgsProcessingOutputString
+
 from ..core.support.messages import Message
 from .fit_tool import FitTool
 from .parameters import data, inference, outputs
@@ -38,7 +40,9 @@ class GlobalRegression(FitTool):
         return [
             *data.DATA,
             *data.CATEGORIES,
+            data.CURVED_FIELDS,
             data.DISPERSION,
+            inference.STANDARD_ERRORS,
             inference.ALPHA,
             inference.SEED,
             *data.COORDINATES,
@@ -46,6 +50,7 @@ class GlobalRegression(FitTool):
             *outputs.fit_outputs(Message("Global residuals")),
             *outputs.fit_figures(),
             *results(F="F", MORAN_P=tr("p-value of Moran's I")),
+            QgsProcessingOutputString("CURVED_FIELDS", tr("Fields with a curve")),
         ]
 
     def present(self, run: Run, study: Any, analysis: Any) -> "Presentation":
@@ -55,4 +60,5 @@ class GlobalRegression(FitTool):
         fit, found = analysis.fit, analysis.assumptions
         report_figures(run, fit, found.moran)
         run.give(MORAN_P=found.moran.p, **{"F": found.overall.statistic} if fit.family.has_scale else {})
+        run.results["CURVED_FIELDS"] = ";".join(analysis.constancy.curved)
         return [residual_style(fit)], global_report(run, study, analysis)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from qgis.core import QgsProcessingOutputString
+
 from .fit_tool import FitTool
 from .parameters import data, inference, outputs, windows
 from .parameters.kinds import results
@@ -32,6 +34,8 @@ class LocalTool(FitTool):
             *data.GLOBAL_TERMS,
             inference.STANDARDIZE,
             data.DISPERSION,
+            inference.SHRINKAGE,
+            inference.STANDARD_ERRORS,
             inference.SIGNIFICANCE,
             inference.ALPHA,
             inference.SEED,
@@ -42,6 +46,8 @@ class LocalTool(FitTool):
             *outputs.coefficient_rasters(),
             *outputs.fit_figures(),
             *results(TIME_SCALE=tr("Time scale")),
+            QgsProcessingOutputString("VARYING_FIELDS", tr("Fields whose slope varies")),
+            QgsProcessingOutputString("CURVED_FIELDS", tr("Fields with a curve")),
         ]
 
     def present(self, run: Run, study: Any, analysis: Any) -> "Presentation":
@@ -49,6 +55,8 @@ class LocalTool(FitTool):
         from .outputs.reports.local import local_report
 
         report_figures(run, analysis.fit, analysis.moran)
+        found = analysis.constancy
+        run.results.update(VARYING_FIELDS=";".join(found.varying), CURVED_FIELDS=";".join(found.curved))
         if analysis.fit.is_multiscale:
             run.results["BANDWIDTHS"] = ",".join(f"{each:.17g}" for each in analysis.fit.local_bandwidths)
         else:

@@ -3,7 +3,7 @@
 import argparse
 
 from .against_peers import continuous, generalized, learning, multiscale
-from .calibration import false_alarms
+from .calibration import intervals, placebos, power, simulations
 from .scaling import kernels, prediction, sizes
 from .tools import every_tool, large_jobs
 
@@ -19,15 +19,24 @@ SUITES = {
         prediction,
         every_tool,
         large_jobs,
-        false_alarms,
+        simulations,
     )
 }
+ON_REAL_DATA = {suite.__name__: suite for suite in (placebos, power, intervals)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("./dev bench", description=__doc__)
-    parser.add_argument("suites", nargs="*", metavar="suite", help=f"any of {', '.join(SUITES)}; by default all")
+    parser.add_argument(
+        "suites", nargs="*", metavar="suite", help=f"any of {', '.join(SUITES | ON_REAL_DATA)}; by default all"
+    )
     parser.add_argument("--zillow", metavar="FOLDER", help="with FastGWR's zillow_1k.csv to zillow_10k.csv")
+    parser.add_argument("--data", metavar="FOLDER", help=f"with the public data that {', '.join(ON_REAL_DATA)} need")
     arguments = parser.parse_args()
-    for name in arguments.suites or SUITES:
+    if not arguments.data and ON_REAL_DATA.keys() & arguments.suites:
+        parser.error("those suites need --data")
+    for name in arguments.suites or [*SUITES, *(ON_REAL_DATA if arguments.data else ())]:
         print(f"\n## {name}")
-        SUITES[name](arguments.zillow)
+        if name in ON_REAL_DATA:
+            ON_REAL_DATA[name](arguments.data)
+        else:
+            SUITES[name](arguments.zillow)

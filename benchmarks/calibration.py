@@ -1,43 +1,127 @@
-"""How often the tests raise a false alarm, on the test suite's kind of data."""
+"""How often the tests raise a false alarm, what they find, and how often intervals hold."""
+
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import numpy as np
 
-from gwr_toolbox.core import fit_gwr, fit_mgwr
+from gwr_toolbox.core import fit_global, fit_gwr, fit_learner, fit_mgwr, predict
+from gwr_toolbox.core.results.mapwide import MapWide
 from gwr_toolbox.core.results.significance import significance
 from gwr_toolbox.core.support.task import Task
-from gwr_toolbox.core.workflows.variation import variation_p_values
+from gwr_toolbox.core.workflows.constancy import examine
 
 from .data import generated
 from .measure import row, table
+from .real import NOISES, PLACEBOS, Provoker, data_sets
+
+SIZES = {fit_gwr: (1000, 30), fit_mgwr: (400, 6), fit_global: (1000, 40)}
+"""The most rows, and the maps for each data set and kind."""
+LARGE = ("Election", "Zillow", "Zillow, log", "Lucas, log")
 
 
-def false_alarms(_):
-    """300 rows and a searched bandwidth. The third field has no effect; the second has a constant one."""
+def _verdicts(fit):
+    """For each term: whether it is marked anywhere, and whether it is said to vary."""
+    if not fit.core.local_bandwidths:
+        return fit.p_values[0] < 0.05, np.zeros(len(fit.names), bool)
+    task = Task(threads=1)
+    chance = MapWide.of(fit.core, 0.05, task)
+    varies = examine(fit.core, chance, 0.05, task).p_values
+    marked = significance(fit.core, task, chance=chance).signs.any(0)
+    return marked, np.array([varies.get(j, 1) < 0.05 for j in range(len(marked))])
+
+
+def _rates(model, folder, name):
+    rows, maps = SIZES[model]
+    provoke = Provoker(data_sets(folder)[name].sample(rows))
+    rates = np.full((len(PLACEBOS + NOISES), 2), np.nan)
+    for index, kind in enumerate(provoke.kinds):
+        provoked = (provoke(kind, seed) for seed in range(maps))
+        rates[index] = np.mean([np.array(_verdicts(data.fit(model, threads=1)))[:, j] for data, j in provoked], axis=0)
+    return rates
+
+
+def placebos(folder):
+    """Each cell is the share of maps on which a term without effect is marked, and on which it is said to vary."""
+    names = list(data_sets(folder))
+    table("Model", "Data", *PLACEBOS, *NOISES)
+    for model in (fit_gwr, fit_global, fit_mgwr):
+
+        def show(name, rates, model=model):
+            shown = rates[:, :1] if model is fit_global else rates
+            row(
+                model.__name__,
+                name,
+                *("" if np.isnan(each[0]) else ", ".join(f"{100 * r:.0f}" for r in each) for each in shown),
+            )
+
+        with ProcessPoolExecutor() as pool:
+            found = np.array(list(pool.map(partial(_rates, model, folder), names[::-1])))[::-1]
+        for name, rates in zip(names, found, strict=True):
+            show(name, rates)
+        show("all", np.nanmean(found, axis=0))
+
+
+def power(folder):
+    """Real fields and clean noise, with the slope that classic errors mark at 90% of places."""
+    table("Data", "Neighbors", "Marked with robust errors")
+    for name, neighbors in (("Georgia", 90), ("Election", 70), ("Zillow", 120), ("Lucas, log", 120)):
+        data, found = data_sets(folder)[name].sample(1000), []
+        for seed in range(12):
+            j, noise = seed % data.X.shape[1] + 1, np.random.default_rng(seed).normal(size=len(data.y))
+            null = fit_gwr(data.coords, data.X, noise, bandwidth=neighbors, errors="classic").core
+            needed = significance(null, Task()).critical[j] * null.standard_errors[:, j] - null.coefficients[:, j]
+            fit = fit_gwr(
+                data.coords, data.X, noise + np.nanquantile(needed, 0.9) * data.X[:, j - 1], bandwidth=neighbors
+            )
+            found.append((significance(fit.core, Task()).signs[:, j] > 0).mean())
+        row(name, neighbors, f"{np.mean(found):.0%}")
+
+
+def intervals(folder):
+    """Coverage of 95% intervals on a random quarter that was held out, and what robust errors add to the fit's time."""
+    table("Model", "Data", "Fifths by prediction", "Worst ninth of the map", "Time added")
+
+    def groups(values, count):
+        return values.argsort().argsort() * count // len(values)
+
+    for model, names in ((fit_gwr, LARGE), (fit_global, LARGE), (fit_mgwr, LARGE[:1]), (fit_learner, LARGE[:1])):
+        for name in names:
+            data, seconds = data_sets(folder)[name], []
+            held = np.random.default_rng(0).random(len(data.y)) < 0.25
+            given = {"bandwidth": 200, "trees": 30} if model is fit_learner else {}
+            for errors in ({"errors": "classic"}, {}) if model is fit_gwr else ({},):
+                start = time.perf_counter()
+                fit = model(data.coords[~held], data.X[~held], data.y[~held], **errors, **given)
+                seconds.append(time.perf_counter() - start)
+            found, (east, north) = predict(fit, data.coords[held], data.X[held]), data.coords[held].T
+            covered = (found.low <= data.y[held]) & (data.y[held] <= found.high)
+            fifths = [covered[groups(found.mean, 5) == i].mean() for i in range(5)]
+            strips = [groups(east, 3) == i for i in range(3)]
+            ninths = [covered[strip][groups(north[strip], 3) == i].mean() for strip in strips for i in range(3)]
+            added = f"{seconds[1] / seconds[0] - 1:.0%}" if model is fit_gwr else ""
+            row(model.__name__, name, f"{min(fifths):.0%} to {max(fifths):.0%}", f"{min(ninths):.0%}", added)
+
+
+def _simulated(kind, seed):
+    data = generated(300, fields=3, family=kind, seed=seed)
+    fit = fit_gwr(*data, family=kind.replace("overdispersed", "poisson"), threads=1)
+    (marked, varies), usual = _verdicts(fit), significance(fit.core, Task(), method="da-silva-fotheringham")
+    return marked[3], usual.signs[:, 3].any(), varies[2], marked[1], varies[1]
+
+
+def simulations(_):
+    """300 rows and a searched bandwidth. The first slope varies, the second is constant, and the third is zero."""
     table(
-        "Model", "Maps", "No effect, marked map-wide", "No effect, marked by da Silva-Fotheringham", "Real effect found"
+        "Model type",
+        "No effect: marked",
+        "The same, by da Silva-Fotheringham",
+        "Constant slope: said to vary",
+        "Varying slope: marked",
+        "Varying slope: said to vary",
     )
-    for name, model, kind, maps in (
-        ("GWR", fit_gwr, "gaussian", 400),
-        ("GWR", fit_gwr, "binomial", 200),
-        ("GWR", fit_gwr, "poisson", 200),
-        ("GWR", fit_gwr, "overdispersed", 200),
-        ("multiscale", fit_mgwr, "gaussian", 200),
-    ):
-        found = []
-        for seed in range(maps):
-            fit = model(
-                *generated(300, fields=3, family=kind, seed=seed), family=kind.replace("overdispersed", "poisson")
-            )
-            ours, usual = (
-                significance(fit.core, Task(), method=m).signs.any(0) for m in ("map-wide", "da-silva-fotheringham")
-            )
-            found.append((ours[3], usual[3], ours[1]))
-        row(f"{name}, {kind}", maps, *(f"{share:.1%}" for share in np.mean(found, axis=0)))
-
-    table("Variation test at 5%", "Maps", "Constant slope rejected", "First slope rejected")
-    for name, strength in (("nothing varies", 0), ("the intercept and first slope vary", 1)):
-        p = [
-            variation_p_values(fit_gwr(*generated(200, fields=2, strength=strength, seed=seed)).core, Task())
-            for seed in range(100)
-        ]
-        row(name, 100, *(f"{share:.0%}" for share in np.mean(np.array(p) <= 0.05, axis=0)[[2, 1]]))
+    with ProcessPoolExecutor() as pool:
+        for kind in ("gaussian", "binomial", "poisson", "overdispersed"):
+            found = list(pool.map(partial(_simulated, kind), range(100)))
+            row(kind, *(f"{share:.0%}" for share in np.mean(found, axis=0)))

@@ -40,7 +40,8 @@ def read_study(run: Run, task: Task) -> LayerStudy:
         return run[parameter] and (find_field(source, run[parameter]) or run[parameter])
 
     categorical, global_fields = spelled(data.CATEGORICAL), spelled(data.GLOBAL_FIELDS)
-    names = list(dict.fromkeys([*spelled(data.EXPLANATORY), *global_fields, *categorical]))
+    curved = spelled(data.CURVED_FIELDS)
+    names = list(dict.fromkeys([*spelled(data.EXPLANATORY), *global_fields, *curved, *categorical]))
     dependent, exposure, time, key = map(single, (data.DEPENDENT, data.EXPOSURE, windows.TIME_FIELD, windows.ID_FIELD))
     key = key if run.given(windows.DISTANCES) else ""
     refuse(_role_problems(run, dependent, names, key))
@@ -55,10 +56,10 @@ def read_study(run: Run, task: Task) -> LayerStudy:
         if name in categorical:
             levels = _levels(reader, name, references.get(name))
             is_global = name in global_fields or not run[data.LOCAL_CATEGORIES]
-            variables.append(Variable(name, is_global, levels, references.get(name) or None))
+            variables.append(Variable(name, is_global, levels, references.get(name) or None, name in curved))
             columns.append(reader.codes(name, levels))
         else:
-            variables.append(Variable(name, name in global_fields))
+            variables.append(Variable(name, name in global_fields or name in curved, is_curved=name in curved))
             cure = Message("If {field} holds categories, list it under Categorical fields (CATEGORICAL).", field=name)
             columns.append(reader.numbers(name, cure))
     exposures = reader.exposure(exposure) if exposure else None
@@ -102,6 +103,8 @@ def read_settings(run: Run) -> Settings:
         max_bandwidth=run[windows.MAX_BANDWIDTH],
         step=run[windows.STEP],
         time_scale=run[windows.TIME_SCALE] if run.given(windows.TIME_FIELD) else None,
+        shrinkage=run[inference.SHRINKAGE],
+        errors=run[inference.STANDARD_ERRORS],
         seed=run[inference.SEED],
     )
 

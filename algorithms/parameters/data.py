@@ -65,6 +65,15 @@ GLOBAL_FIELDS = Fields(
     ),
     advanced=True,
 )
+CURVED_FIELDS = Fields(
+    "CURVED_FIELDS",
+    Message("Curved fields"),
+    Message(
+        "Fields with one smooth curve for the whole area, whether or not they are among the explanatory ones. "
+        "The report names those that need it."
+    ),
+    advanced=True,
+)
 LOCAL_CATEGORIES = Switch(
     "LOCAL_CATEGORIES",
     Message("Let categorical effects vary locally"),
@@ -139,6 +148,6 @@ SAVED_MODEL = FileToRead(
 
 DATA = (INPUT, DEPENDENT, EXPLANATORY, MODEL_TYPE, EXPOSURE, EVENT_LEVEL)
 CATEGORIES = (CATEGORICAL, REFERENCE_LEVELS)
-GLOBAL_TERMS = (GLOBAL_FIELDS, LOCAL_CATEGORIES)
+GLOBAL_TERMS = (GLOBAL_FIELDS, CURVED_FIELDS, LOCAL_CATEGORIES)
 COORDINATES = (X_FIELD, Y_FIELD, FIELDS_CRS, DECIMAL_MARK)
 PREDICTION = (PREDICTION_INPUT, PREDICTION_FIELDS)

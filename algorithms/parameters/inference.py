@@ -5,8 +5,11 @@ from .kinds import Choice, Integer, Real, Switch
 
 TEST_VARIATION = Switch(
     "TEST_VARIATION",
-    Message("Test whether each coefficient varies"),
-    Message("Compares the spread of each coefficient with that under 199 shuffles of the locations."),
+    Message("Also test variation by shuffling"),
+    Message(
+        "Every run tests whether each slope varies. This adds the slower test that is usual in papers, by 199 "
+        "shuffles of the locations, which assumes independent and equal noise and no curves."
+    ),
     advanced=True,
 )
 STANDARDIZE = Switch(
@@ -15,12 +18,33 @@ STANDARDIZE = Switch(
     Message("Adds a Z_ field for each coefficient, in standard deviations, so that their sizes can be compared."),
     advanced=True,
 )
+SHRINKAGE = Choice(
+    "SHRINKAGE",
+    Message("Shrinkage"),
+    Message(
+        "Draws the local slopes toward the global model's. It is needed when the searched bandwidth predicts "
+        "left-out features much worse than another does, and the report then says so."
+    ),
+    {"automatic": Message("When needed"), "never": Message("Never"), "always": Message("Always")},
+    advanced=True,
+)
+STANDARD_ERRORS = Choice(
+    "STANDARD_ERRORS",
+    Message("Standard errors"),
+    Message(
+        "Robust errors and prediction intervals allow for noise that is unequal, heavy-tailed, alike in nearby "
+        "features or shared within a site. Classic ones, as in GWR4 and ArcGIS, often mark a field that has no "
+        "effect on real data."
+    ),
+    {"robust": Message("Robust"), "classic": Message("Classic")},
+    advanced=True,
+)
 SIGNIFICANCE = Choice(
     "SIGNIFICANCE",
     Message("Significance"),
     Message(
-        "Map-wide keeps to alpha the chance that a field with no effect is marked anywhere. The da "
-        "Silva-Fotheringham correction, usual in papers, marks one on about a quarter of such maps."
+        "Map-wide aims at alpha for the chance that a field with no effect is marked anywhere. The da "
+        "Silva-Fotheringham correction, usual in papers, marks such a field more often."
     ),
     {
         "map-wide": Message("Map-wide"),

@@ -35,7 +35,7 @@ def predict(
 ) -> Predictions:
     """Predictions at new places, with intervals.
 
-    A data frame's columns are matched by name, and it may hold others, such as the exposure and the times. Plain
+    A data frame's columns are matched by name, and it may hold others. Plain
     coordinates are taken to be in the model's CRS.
     """
     given = checked(locals())
@@ -64,11 +64,15 @@ def validate(
 
 @documented
 def load_model(path: str | Path, *, threads: int | None = None, progress: Progress | None = None) -> Any:
-    """The model that was saved, as its fitting function gave it. It is fitted again, at its stored bandwidths."""
+    """A saved model, fitted again at its stored bandwidths.
+
+    It has only the rows that were used. Its `to_frame` is on their pandas index, positions or feature ids.
+    """
     given, saved = checked(locals()), storage.load_model(path)
     recipe, rows = saved.recipe, len(saved.recipe.sample)
+    index = recipe.sample.ids if saved.labels is None else saved.labels
     selection = Selection(SOURCE, np.arange(rows), [], np.zeros(rows, bool))
-    study = PythonStudy(selection, recipe.sample, recipe.settings, saved.schema)
+    study = PythonStudy(selection, recipe.sample, recipe.settings, saved.schema, index)
     kind: Any = Learner if recipe.learning else Regression
     inference = record_of(Inference, saved.audit.get("inference", {}))
     return kind(saved.fit(task_of(given)), recipe, study, inference, given["threads"])

@@ -17,7 +17,7 @@ TYPES: dict[type, str] = {
     int: "neighbor_limit seed threads trees max_depth min_leaf group_size folds neighbors",
     float: "bandwidth min_bandwidth max_bandwidth step time_scale alpha max_features learning_rate penalty "
     "global_weight max_distance tolerance",
-    str: "family dispersion kernel search criterion significance learner strategy by contiguity",
+    str: "family dispersion kernel search criterion shrinkage errors significance learner strategy by contiguity",
 }
 LEAST = {"seed": 0, "threads": 1, "folds": 2, "neighbors": 1, "max_distance": 0, "tolerance": 0}
 

@@ -2,6 +2,7 @@
 
 from typing import Any, ClassVar
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ..models.learning.learners import require_scikit_learn
@@ -44,10 +45,8 @@ class GWRRegressor(RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: ArrayLike, geometry: Any = None) -> "GWRRegressor":
         options = {"adaptive": self.adaptive, "kernel": self.kernel, "family": self.family, **(self.options or {})}
-        if self.multiscale:
-            self.model_ = fit_mgwr(_places(X, geometry), X, y, bandwidths=self.bandwidth, **options)
-        else:
-            self.model_ = fit_gwr(_places(X, geometry), X, y, bandwidth=self.bandwidth, **options)
+        model, keyword = (fit_mgwr, "bandwidths") if self.multiscale else (fit_gwr, "bandwidth")
+        self.model_ = model(_places(X, geometry), X, y, **{keyword: self.bandwidth, **options})
         self.n_features_in_ = len(self.model_.study.sample.variables)
         return self
 
@@ -56,16 +55,20 @@ class GWRRegressor(RegressorMixin, BaseEstimator):
         return predict(self.model_, _places(X, geometry), X, threads=self.model_.threads).mean
 
     def score(self, X: Any, y: ArrayLike, geometry: Any = None, sample_weight: ArrayLike | None = None) -> float:
-        """R² of the predictions."""
-        return float(r2_score(y, self.predict(X, geometry), sample_weight=sample_weight))
+        """R² of the predictions, over the rows that have no missing value."""
+        observed, predicted = np.asarray(y, float), self.predict(X, geometry)
+        known = np.isfinite(observed + predicted)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[known]
+        return float(r2_score(observed[known], predicted[known], sample_weight=weights))
 
 
 def _places(X: Any, geometry: Any) -> Any:
     if geometry is None and not hasattr(X, "geometry"):
         raise GwrError(
             Message(
-                "Give the places as geometry, or X as a GeoDataFrame. To pass geometry through cross-validation, call "
-                "sklearn.set_config(enable_metadata_routing=True)."
+                "Give the places as geometry, or X as a GeoDataFrame. cross_val_score passes geometry on after "
+                "sklearn.set_config(enable_metadata_routing=True), but with scoring, or in cross_val_predict, X must "
+                "be a GeoDataFrame."
             )
         )
     return X.geometry if geometry is None else geometry

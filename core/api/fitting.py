@@ -20,6 +20,7 @@ from .results import Learner, NeighborhoodComparison, Regression
 
 Columns = Sequence[str | int]
 FamilyName = Literal["gaussian", "binomial", "poisson"]
+ErrorsName = Literal["robust", "classic"]
 KernelName = Literal["bisquare", "gaussian", "gaussian-arcgis", "exponential", "tricube", "boxcar"]
 
 
@@ -45,6 +46,7 @@ def fit_gwr(
     time_scale: float | None = None,
     distances: Any = None,
     global_terms: Columns = (),
+    curved_terms: Columns = (),
     local_categories: bool = False,
     names: Sequence[str] | None = None,
     categorical: Columns = (),
@@ -52,6 +54,8 @@ def fit_gwr(
     event: Any = None,
     crs: Any = None,
     lonlat: bool = False,
+    shrinkage: Literal["automatic", "never", "always"] = "automatic",
+    errors: ErrorsName = "robust",
     significance: Literal["map-wide", "da-silva-fotheringham", "uncorrected"] = "map-wide",
     standardize: bool = False,
     test_variation: bool = False,
@@ -86,6 +90,7 @@ def fit_mgwr(
     time_scale: float | None = None,
     distances: Any = None,
     global_terms: Columns = (),
+    curved_terms: Columns = (),
     local_categories: bool = False,
     names: Sequence[str] | None = None,
     categorical: Columns = (),
@@ -93,6 +98,8 @@ def fit_mgwr(
     event: Any = None,
     crs: Any = None,
     lonlat: bool = False,
+    shrinkage: Literal["automatic", "never", "always"] = "automatic",
+    errors: ErrorsName = "robust",
     significance: Literal["map-wide", "da-silva-fotheringham", "uncorrected"] = "map-wide",
     standardize: bool = False,
     alpha: float = 0.05,
@@ -114,12 +121,14 @@ def fit_global(
     exposure: ArrayLike | None = None,
     dispersion: Literal["automatic", "poisson", "negative-binomial"] = "automatic",
     global_terms: Columns = (),
+    curved_terms: Columns = (),
     names: Sequence[str] | None = None,
     categorical: Columns = (),
     reference_levels: Mapping[str | int, Any] | None = None,
     event: Any = None,
     crs: Any = None,
     lonlat: bool = False,
+    errors: ErrorsName = "robust",
     alpha: float = 0.05,
     seed: int = 0,
     threads: int | None = None,
@@ -182,6 +191,7 @@ def compare_neighborhoods(
     dispersion: Literal["automatic", "poisson", "negative-binomial"] = "automatic",
     kernel: KernelName = "bisquare",
     global_terms: Columns = (),
+    curved_terms: Columns = (),
     local_categories: bool = False,
     names: Sequence[str] | None = None,
     categorical: Columns = (),

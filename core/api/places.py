@@ -29,7 +29,7 @@ class Located:
     def of(cls, coords: Any, crs: Any = None, *, lonlat: bool = False) -> "Located":
         if lonlat and crs is not None:
             raise GwrError(Message("Give {first} or {second}, not both.", first="lonlat", second="crs"))
-        shapes = getattr(coords, "geometry", None)
+        shapes = coords if str(getattr(coords, "dtype", "")) == "geometry" else getattr(coords, "geometry", None)
         crs = getattr(shapes, "crs", None) if crs is None else crs
         text = WGS84 if lonlat else "" if crs is None else _crs(crs).to_wkt()
         text = "" if stands_for_none(text) else text

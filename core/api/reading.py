@@ -1,6 +1,6 @@
 """A call's arguments as a study, or as new rows for a model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
@@ -31,6 +31,14 @@ YES_AND_NO = {"yes": "1", "no": "0", "true": "1", "false": "0"}
 class PythonStudy(Study):
     index: Any = None
     """The caller's pandas index, if there was one."""
+
+    @property
+    def labels(self) -> np.ndarray | None:
+        """The used rows' index as an array that needs no pickle, if there is one."""
+        values = np.asarray(self.index)[self.selection.used] if self.index is not None else None
+        if values is None or values.dtype.kind != "O":
+            return values
+        return values.astype(str) if all(isinstance(each, str) for each in values) else None
 
 
 def read_study(given: dict[str, Any]) -> PythonStudy:
@@ -65,23 +73,21 @@ def read_rows(study: Study, given: dict[str, Any]) -> tuple[Rows, Selection, Any
     sample, schema = study.sample, study.schema
     places = Located.of(given["coords"], given.get("crs"), lonlat=given.get("lonlat", False))
     offered, named = columns_of(given["X"])
-    extras = [
-        _extra(given, offered if named else [], *each)
-        for each in (("exposure", schema.exposure), ("times", schema.time))
-    ]
-    offered = [each for each in offered if not any(each is extra for extra in extras) or each.name in _names(sample)]
+    exposure, times = _extra(given, "exposure", schema.exposure), _extra(given, "times", schema.time)
     offers = [Offer.named(each.name) if named else Offer(each.name, []) for each in offered]
-    matching = Matching.by_name(_names(sample), offers).then_by_order(len(sample.variables))
+    matching = Matching.by_name(_names(sample), offers)
+    # If both sides have names of their own, a column with another name is another variable.
+    if not named or _names(sample) == [f"x{j + 1}" for j in range(len(sample.variables))]:
+        matching = matching.then_by_order(len(sample.variables))
     if missing := matching.missing():
         raise GwrError(
             Message(
-                "X lacks {missing}. The model takes these columns, by name or in order: {needed}.",
+                "X lacks {missing}. The model takes these columns, by name, or in order from an array: {needed}.",
                 missing=missing,
                 needed=_names(sample),
             )
         )
     columns = [offered[index] for _, index in sorted(matching.found.items())]
-    exposure, times = extras
     refuse(length_problems(len(places.xy), X=columns[0], exposure=exposure, times=times))
     if exposure and (exposure.numbers() < 0).any():
         raise GwrError(Message("exposure must not be negative."))
@@ -98,7 +104,7 @@ def read_rows(study: Study, given: dict[str, Any]) -> tuple[Rows, Selection, Any
         raise GwrError(Message("times must be dates if the model's own were, and numbers if they were not."))
     if named and len(matching.by_order) > 1:
         refuse(matching.misfits(sample, lambda j: rows.X[:, j]))
-    return rows, selection, index_of(X=given["X"], coords=given["coords"])
+    return rows, selection, index_of(**{name: given.get(name) for name in ("X", "coords", "exposure", "times")})
 
 
 def _rows(
@@ -130,11 +136,15 @@ def _optional(given: Any, name: str) -> Values | None:
     return None if given is None else Values.of(given, name)
 
 
-def _extra(given: dict[str, Any], offered: list[Values], keyword: str, field: str) -> Values | None:
-    """The exposure or the times: from their keyword, or else the column of the name that they had."""
-    found = _optional(given.get(keyword), keyword) or next((each for each in offered if each.name == field), None)
-    if bool(found) != bool(field):
-        raise GwrError(Message("Give {name} if, and only if, the model has that.", name=keyword))
+def _extra(given: dict[str, Any], keyword: str, field: str) -> Values | None:
+    """The exposure or the times. No column of X stands in: a series keeps its name when its unit is changed."""
+    found = _optional(given.get(keyword), keyword)
+    if field and not found:
+        raise GwrError(
+            Message("The model was fitted with {name} ({field}), so give that too.", name=keyword, field=field)
+        )
+    if found and not field:
+        raise GwrError(Message("The model was fitted without {name}, so leave that out.", name=keyword))
     return found
 
 
@@ -151,8 +161,11 @@ def _named(columns: list[Values], names: Any) -> list[Values]:
 
 def _variables(columns: list[Values], given: dict[str, Any]) -> Iterator[Variable]:
     names = [column.name for column in columns]
-    global_terms, categorical = (_positions(key, given.get(key), names) for key in ("global_terms", "categorical"))
-    chosen = dict(given.get("reference_levels") or {})
+    global_terms, categorical, curved = (
+        _positions(key, given.get(key), names) for key in ("global_terms", "categorical", "curved_terms")
+    )
+    if not isinstance(chosen := given.get("reference_levels") or {}, Mapping):
+        raise TypeError(f"reference_levels must be a dict from columns to levels, not {chosen!r}")
     references = dict(
         zip(_positions("reference_levels", list(chosen), names), map(label, chosen.values()), strict=True)
     )
@@ -160,10 +173,14 @@ def _variables(columns: list[Values], given: dict[str, Any]) -> Iterator[Variabl
         if j in categorical or j in references or column.declared_category or column.is_words:
             levels = checked_levels(column.name, column.labels(), references.get(j))
             yield Variable(
-                column.name, j in global_terms or not given.get("local_categories"), levels, references.get(j)
+                column.name,
+                j in global_terms or not given.get("local_categories"),
+                levels,
+                references.get(j),
+                j in curved,
             )
         else:
-            yield Variable(column.name, j in global_terms)
+            yield Variable(column.name, j in global_terms or j in curved, is_curved=j in curved)
 
 
 def _positions(keyword: str, listed: Any, names: list[str]) -> list[int]:
@@ -185,6 +202,10 @@ def _positions(keyword: str, listed: Any, names: list[str]) -> list[int]:
 
 def _response(y: Values, settings: Settings, event: Any) -> tuple[Floats, str | None]:
     if settings.family not in FAMILIES or not FAMILIES[settings.family].is_binary:
+        if y.is_words:
+            raise GwrError(
+                Message('{field} holds words. If they are two outcomes, give family="binomial".', field=y.name)
+            )
         return y.numbers(), None
     if event is None and y.is_words and {text.lower() for text in y.labels() if text} <= YES_AND_NO.keys():
         return codes_of((YES_AND_NO.get(text.lower(), "") for text in y.labels()), ("0", "1")), None
@@ -217,6 +238,8 @@ def _idle_keywords(given: dict[str, Any], settings: Settings) -> Iterator[Messag
 def _pairs(distances: Any, rows: int) -> Pairs | None:
     if distances is None:
         return None
+    if isinstance(distances, str):
+        raise TypeError(f"distances must be a matrix, not {distances!r}")
     table = coo_matrix(distances) if issparse(distances) else np.asarray(distances, float)
     if table.shape != (rows, rows):
         raise GwrError(Message("distances must have a row and a column for each of the {rows:,} places.", rows=rows))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from ..support.arrays import Floats
 from ..support.messages import Flags, GwrError, Message
 from ..support.task import Task
 from ..workflows.analysis.base import Analysis, Inference, Table
+from ..workflows.analysis.local import LocalAnalysis
+from ..workflows.analysis.overall import GlobalAnalysis
 from ..workflows.audit import audit_record
 from ..workflows.columns import Column, for_all_rows, prediction_columns
 from ..workflows.comparison import Comparison
@@ -112,7 +114,7 @@ class Model(_Fields, Generic[F]):
         """The file that the tools write and read. It holds the rows, so share it only as you would the data."""
         if self.recipe.learning and self.recipe.learning.estimator is not None:
             raise GwrError(Message("A model with an estimator of your own cannot be saved in this format. Pickle it."))
-        save_model(path, SavedModel(self.recipe, self.core.settled(), self.study.schema, self.audit))
+        save_model(path, SavedModel(self.recipe, self.core.settled(), self.study.schema, self.audit, self.study.labels))
 
     def __repr__(self) -> str:
         sample = self.study.sample
@@ -170,6 +172,44 @@ class Regression(Model[Fit]):
         return self._spread(self.core.t_values)
 
     @property
+    def p_values(self) -> Floats:
+        """Corrected as `significance` says."""
+        return self._spread(np.array(self._tests.p_values))
+
+    @property
+    def moran(self) -> tuple[float, float]:
+        """Moran's I of the residuals, and its p-value."""
+        return self._tests.moran.value, self._tests.moran.p
+
+    @property
+    def bandwidth_interval(self) -> tuple[float, float] | None:
+        """The 95% interval of a GWR's bandwidth, if it was searched by anything but cross-validation."""
+        return getattr(self._tests, "interval", None)
+
+    @property
+    def variation(self) -> dict[str, float]:
+        """For each local slope, the p-value against its being the same everywhere."""
+        return {self.names[j]: p for j, p in self._tests.constancy.p_values.items()}
+
+    @property
+    def varying_fields(self) -> list[str]:
+        return self._tests.constancy.varying
+
+    @property
+    def curved_fields(self) -> list[str]:
+        """Those whose effect is not a straight line, and that `curved_terms` could fit."""
+        return self._tests.constancy.curved
+
+    @property
+    def ridge(self) -> float:
+        """The strength of the shrinkage, in rows; 0 if there is none."""
+        return self.core.ridge
+
+    @property
+    def _tests(self) -> "LocalAnalysis | GlobalAnalysis":
+        return cast("LocalAnalysis | GlobalAnalysis", self.analysis)
+
+    @property
     def fitted(self) -> Floats:
         return self._spread(self.core.fitted)
 
@@ -196,7 +236,7 @@ class Learner(Model[Learned]):
         return self._spread(self.core.importance)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Predictions(_Fields):
     """On the scale of y. The interval is for a new observation in a continuous model, and otherwise for the mean."""
 
@@ -216,6 +256,9 @@ class Predictions(_Fields):
         values: list[Any] = [None if each is None else selection.spread(each) for each in arrays]
         values += [selection.with_flags(found.flags), (selection, prediction_columns(fit, found), found.flags, index)]
         return cls(*values)
+
+    def __repr__(self) -> str:
+        return f"<predictions at {len(self.mean):,} places; call to_frame for the fields>"
 
     def _columns(self) -> list[Column]:
         return for_all_rows(*self._fields[:3])

@@ -22,6 +22,10 @@ class Range:
     high: float
     notes: tuple[Message, ...] = ()
 
+    def is_at_floor(self, bandwidth: float) -> bool:
+        """Ties among distances can stop a search just above it."""
+        return bandwidth <= min(1.05 * self.low, (self.low + self.high) / 2)
+
 
 def search_range(frame: Frame, settings: Settings, terms: int) -> Range:
     """The user's limits, with defaults for those left empty. `terms` counts the local terms."""

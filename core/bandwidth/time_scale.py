@@ -21,7 +21,8 @@ def best_time_scale(
     sample: Sample, objective: Callable[[float, Task], float], task: Task
 ) -> tuple[float, list[Message]]:
     """The scale with the lowest `objective`, and a warning if it lies at an end of the range."""
-    even = math.sqrt(sample.coords.var(0).sum() / 2) / float(np.std(np.asarray(sample.times)))
+    # Sorted, since the rounding of a sum depends on its order, and on a grid the last digit decides ties.
+    even = math.sqrt(np.sort(sample.coords, axis=0).var(0).sum() / 2) / float(np.sort(np.asarray(sample.times)).std())
     planned = len(LADDER) + 2 * len(REFINEMENTS)
     ladder = Ladder(lambda power, part: objective(even * 2**power, part), LADDER[0], LADDER[-1], task, planned)
     best = ladder.best_after(*LADDER)

@@ -11,6 +11,8 @@ from ..families import FAMILIES, Family
 from ..support.arrays import Floats, Indices
 from ..support.linalg import Factor, product
 from ..support.messages import Message, some
+from .curves import knots_of
+from .layout import sites
 from .sample import Sample
 from .settings import Settings
 from .terms import Terms
@@ -51,6 +53,13 @@ def sample_problems(sample: Sample, settings: Settings) -> Iterator[Message]:
                 "{field} has the same value in every usable feature, so it cannot be part of a model. "
                 "Leave it out, or add features where it differs.",
                 field=name,
+            )
+    for variable, values in zip(sample.variables, sample.X.T, strict=True):
+        if variable.is_curved and (variable.levels or not knots_of(values)):
+            yield Message(
+                "{field} cannot have a curve, which needs numbers with at least three different values. Take it out "
+                "of the curved fields.",
+                field=variable.name,
             )
     if settings.family in FAMILIES:
         yield from _response_problems(sample, FAMILIES[settings.family])
@@ -119,13 +128,23 @@ def collinearity_problems(terms: Terms, design: Floats) -> Iterator[Message]:
         )
 
 
+def independent(sample: Sample) -> Sample:
+    """Without the variables that are combinations of earlier ones."""
+    terms = Terms.of(sample)
+    design = terms.design(sample.X)
+    dropped = Factor.of(product(design, design.T), COLLINEAR * len(sample)).dropped
+    redundant = [terms.items[j].column for j in np.flatnonzero(dropped)]
+    return sample.with_variables(np.array([column not in redundant for column in range(len(sample.variables))]))
+
+
 def sample_warnings(sample: Sample, site: Indices) -> Iterator[Message]:
     if len(sample) < SMALL_SAMPLE:
         yield Message(
             "{rows} features are a small sample for a local model. Treat its patterns as tentative.",
             rows=len(sample),
         )
-    stacks = np.bincount(site)
+    # With a time field, a site is expected to come back at other times.
+    stacks = np.bincount(site if sample.times is None else sites(np.column_stack([site, sample.times])))
     if stacks.max() > 1:
         yield Message(
             "{rows:,} features share their location with others, up to {most:,} on one spot. That is fine for "

@@ -44,10 +44,11 @@ class Frame(Layout):
     def response(self) -> Response:
         return Response(self.sample.y, self.sample.offset)
 
-    def outside(self, design: Floats) -> Mask:
-        """Where the terms of new places lie beyond those of all rows: (places, terms)."""
+    def outside(self, design: Floats, margin: float = 0.0) -> Mask:
+        """Where the terms of new places lie beyond those of all rows, by `margin` of their range: (places, terms)."""
         low, high = self._extremes
-        return (design.T < low) | (design.T > high)
+        beyond = (design.T < low - margin * (high - low)) | (design.T > high + margin * (high - low))
+        return beyond & [not term.knots for term in self.terms.items]
 
     @cached_property
     def _extremes(self) -> tuple[Floats, Floats]:

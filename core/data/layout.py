@@ -8,6 +8,7 @@ import numpy as np
 from ..spatial.distance_table import DistanceTable, Pairs
 from ..spatial.kernels import KERNELS
 from ..spatial.neighborhoods import Neighborhood, Space, spatial_order
+from ..spatial.rings import Ring, rings
 from ..spatial.windows import Windows
 from ..support.arrays import Floats, Indices
 from .sample import Places
@@ -43,6 +44,10 @@ class Layout:
     def sites(self) -> Indices:
         """Repeats of a spot count as one site even at different times."""
         return sites(self.coords)
+
+    @cached_property
+    def rings(self) -> list[Ring]:
+        return list(rings(self.windows.neighborhood, self.points, self.sites))
 
     def restore(self, values: np.ndarray) -> np.ndarray:
         """Values by row, from this order back to the caller's."""

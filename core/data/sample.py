@@ -1,12 +1,13 @@
 """The data that a model is fitted to, or applied to."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, ClassVar
 
 import numpy as np
 
 from ..spatial.distance_table import Pairs
-from ..support.arrays import Floats, Indices
+from ..support.arrays import Floats, Indices, Mask
 from ..support.messages import GwrError, Message
 
 
@@ -19,6 +20,8 @@ class Variable:
     """For a category, the labels that its values index."""
     reference: str | None = None
     """The level that the others are compared with; by default the most frequent."""
+    is_curved: bool = False
+    """Whether it has one smooth curve for the whole area. It is then global too."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +85,9 @@ class Sample(Rows):
     @property
     def tie_breakers(self) -> list[Floats]:
         return [*self.X.T, self.offset, self.y]
+
+    def with_variables(self, kept: Mask) -> "Sample":
+        return replace(self, X=self.X[:, kept], variables=tuple(compress(self.variables, kept)))
 
     def take(self, rows: Indices) -> "Sample":
         taken = {name: values[rows] for name, values in self.arrays.items()}

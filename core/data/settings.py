@@ -14,6 +14,8 @@ CHOICES: dict[str, Collection[str]] = {
     "search": ("automatic", "golden", "intervals"),
     "criterion": ("aicc", "cv", "aic", "bic"),
     "dispersion": ("automatic", "poisson", "negative-binomial"),
+    "shrinkage": ("automatic", "never", "always"),
+    "errors": ("robust", "classic"),
 }
 
 
@@ -37,6 +39,10 @@ class Settings:
     step: float | None = None
     time_scale: float | None = None
     """Distance per unit of time. None means search, if the rows have times."""
+    shrinkage: str = "automatic"
+    ridge: float | None = None
+    """Its strength, in rows' worth of information about each standardized slope. None leaves it to `shrinkage`."""
+    errors: str = "robust"
     seed: int = 0
 
     def problems(self, rows: int) -> Iterator[Message]:

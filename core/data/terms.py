@@ -7,6 +7,7 @@ import numpy as np
 
 from ..support.arrays import Floats, Indices, Mask
 from ..support.messages import Flags, Message, raised
+from .curves import bends, knots_of
 from .sample import Sample, Variable
 
 INTERCEPT = "Intercept"
@@ -22,11 +23,14 @@ class Term:
     is_global: bool = False
     center: float = 0.0
     scale: float = 1.0
+    knots: tuple[float, ...] = ()
+    bend: int = 0
+    """With knots, it is the spline of this inner one."""
 
 
 @dataclass(frozen=True)
 class Terms:
-    """The intercept, then each variable or its indicators."""
+    """The intercept, then each variable with any bends of its curve, or its indicators."""
 
     items: tuple[Term, ...]
     variables: tuple[Variable, ...]
@@ -40,6 +44,10 @@ class Terms:
             values = np.ascontiguousarray(sample.X[:, column])
             if not variable.levels:
                 items.append(Term(variable.name, column, None, variable.is_global, *_spread(values)))
+                knots = knots_of(values) if variable.is_curved else ()
+                for bend, spline in enumerate(bends(knots, values) if knots else ()):
+                    name = f"{variable.name}_bend{bend + 1}"
+                    items.append(Term(name, column, None, True, spline.mean(), spline.std(), knots, bend))
                 continue
             shares = np.bincount(values.astype(int), minlength=len(variable.levels)) / len(values)
             named = [i for i, label in enumerate(variable.levels) if label == variable.reference and shares[i]]
@@ -73,6 +81,11 @@ class Terms:
         matrix[0, 1:] = [-term.center / term.scale for term in self.items[1:]]
         return matrix
 
+    def is_curved(self, term: int) -> bool:
+        """Whether it is a part of a curve, and so means nothing alone."""
+        column = self.items[term].column
+        return column is not None and self.variables[column].is_curved
+
     def design(self, X: Floats) -> Floats:
         """The scaled terms, (terms, rows). An unseen level counts as the average of the levels."""
         design = np.ones((len(self), len(X)))
@@ -81,6 +94,8 @@ class Terms:
             raw = X[:, term.column]
             if term.level is not None and term.column is not None:
                 raw = np.where(unseen[term.column], term.center, raw == term.level)
+            elif term.knots:
+                raw = bends(term.knots, raw)[term.bend]
             values[:] = (raw - term.center) / term.scale
         return design
 

@@ -12,13 +12,15 @@ from ..data.frame import Frame
 from ..data.sample import Sample
 from ..data.settings import Settings
 from ..families import FAMILIES
-from ..results.advice import fit_notes, fit_warnings
-from ..results.fit import Fit, assemble
+from ..results.advice import fit_notes, fit_warnings, shrinkage_note
+from ..results.fit import Fit
 from ..solvers.baseline import Baseline
 from ..solvers.global_terms import settle
 from ..solvers.local import Problem
 from ..support.messages import GwrError, Message, refuse
 from ..support.task import Task
+from . import shrinkage
+from .assembly import assemble
 from .gwr_surfaces import GwrSurfaces
 
 
@@ -27,12 +29,31 @@ def gwr(sample: Sample, settings: Settings, task: Task) -> Fit:
 
 
 def fit_frame(baseline: Baseline, settings: Settings, task: Task) -> Fit:
+    first = 0.1 if settings.shrinkage == "always" else 0.95
+    fit = _fit(baseline, settings, task.part(0, first))
+    if shrinkage.is_wanted(settings, fit.summary.cv, [trial.cv for trial in fit.trail]):
+        fit = _shrunk(Baseline.of(baseline.frame, fit.family), fit, task.part(first, 1))
+    task.report(1.0)
+    return fit
+
+
+def _shrunk(baseline: Baseline, plain: Fit, task: Task) -> Fit:
+    """The ridge, and the bandwidth unless it was given, are chosen together by the leave-one-out error."""
+    settings = replace(plain.settled(), bandwidth=plain.settings.bandwidth, criterion="cv")
+    ridge = shrinkage.best_ridge(
+        lambda rows: new_search(baseline, Problem.of(baseline, rows), _searchable(settings)), task.part(0, 0.8)
+    )
+    fit = _fit(baseline, replace(settings, ridge=ridge), task.part(0.8, 1))
+    return replace(fit, notes=(shrinkage_note(plain, fit), *fit_notes(replace(fit, settings=plain.settings))))
+
+
+def _fit(baseline: Baseline, settings: Settings, task: Task) -> Fit:
     frame, search = baseline.frame, None
-    problem = Problem.of(baseline)
+    problem = Problem.of(baseline, settings.ridge)
     if settings.bandwidth is None:
         search, problem = prepare_search(baseline, settings, task.part(0, 0.2))
     # The fit can outdate its search: it may call for the other family, or move the global terms.
-    for stage, last in ((task.part(0.2, 0.9), False), (task.part(0.9, 1), True)):
+    for stage, last in ((task.part(0.2, 0.8), False), (task.part(0.8, 0.9), True)):
         bandwidth = search.run(stage.part(0, 0.7)).bandwidth if search else whole(settings.bandwidth or 0, settings)
         surfaces = GwrSurfaces(frame, settle(problem, bandwidth, stage.part(0.7, 0.85)), bandwidth)
         estimates = surfaces.estimate(None, frame.design, stage.part(0.85, 1))
@@ -46,7 +67,7 @@ def fit_frame(baseline: Baseline, settings: Settings, task: Task) -> Fit:
         search = search and new_search(baseline, problem, settings)
 
     bandwidths = tuple(math.inf if term.is_global else bandwidth for term in frame.terms.items)
-    fit = assemble("gwr", settings, baseline, family, surfaces, estimates, bandwidths)
+    fit = assemble("gwr", settings, baseline, family, surfaces, estimates, bandwidths, task.part(0.9, 1))
     if math.isnan(fit.summary.dof):
         raise GwrError(
             Message(
@@ -56,7 +77,6 @@ def fit_frame(baseline: Baseline, settings: Settings, task: Task) -> Fit:
         )
     if search:
         fit = replace(fit, trail=search.trail, range=search.range)
-    task.report(1.0)
     return replace(fit, notes=tuple(fit_notes(fit)), warnings=tuple(fit_warnings(fit, estimates)))
 
 
@@ -68,7 +88,9 @@ def new_search(baseline: Baseline, problem: Problem, settings: Settings) -> Sear
 
 def prepare_search(baseline: Baseline, settings: Settings, task: Task) -> tuple[Search, Problem]:
     """The search, under the family that a first scan of the counts calls for."""
-    problem = Problem.of(baseline)
+    problem = Problem.of(baseline, settings.ridge)
+    if problem.family.overdispersion:  # settled already
+        return new_search(baseline, problem, settings), problem
     # Under overdispersion Poisson's own best bandwidth is so narrow that it hides the dispersion.
     family = problem.family.suited(problem.response.y, baseline.mean, settings.dispersion)
     if not family.overdispersion:
@@ -84,9 +106,7 @@ def prepare_search(baseline: Baseline, settings: Settings, task: Task) -> tuple[
 
 def search_time_scale(sample: Sample, settings: Settings, task: Task) -> tuple[float, list[Message]]:
     refuse(sample_problems(sample, settings))
-    if settings.bandwidth is not None:
-        only = whole(settings.bandwidth, settings)
-        settings = replace(settings, min_bandwidth=only, max_bandwidth=only, search="automatic")
+    settings = _searchable(settings)
 
     def objective(scale: float, part: Task) -> float:
         baseline = Baseline.of(Frame.of(sample, replace(settings, time_scale=scale)), FAMILIES[settings.family])
@@ -95,6 +115,14 @@ def search_time_scale(sample: Sample, settings: Settings, task: Task) -> tuple[f
         return found if settings.criterion == "cv" else found + problem.family.saturated(sample.y)
 
     return best_time_scale(sample, objective, task)
+
+
+def _searchable(settings: Settings) -> Settings:
+    """A given bandwidth becomes the only one that a search tries."""
+    if settings.bandwidth is None:
+        return settings
+    only = whole(settings.bandwidth, settings)
+    return replace(settings, min_bandwidth=only, max_bandwidth=only, search="automatic")
 
 
 def whole(bandwidth: float, settings: Settings) -> float:

@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from ..data.frame import Frame
-from ..results.fit import Estimates
+from ..results.fit import FAR_OUTSIDE, Estimates
+from ..results.linearized import Linearized, Reaction, Residuals
 from ..solvers.global_terms import Shared
 from ..solvers.local import Products, Solution
 from ..spatial.interiors import Columns
-from ..spatial.tiles import Tile, places_of, radii_of, spans
+from ..spatial.tiles import Tile, gather, places_of, radii_of, spans
 from ..spatial.windows import columns_of
 from ..support.arrays import Floats, Indices
 from ..support.linalg import Factor, dot, product
@@ -119,6 +120,48 @@ class GwrSurfaces:
             found[terms.local] = np.maximum(found[terms.local], maxima)
         return found.T
 
+    def linearized(self, estimates: Estimates, residuals: Residuals, task: Task) -> list[Linearized]:
+        problem, terms, root = self.shared.problem, self.frame.terms, residuals.root
+        # About the global fit, so that a large level costs no digits.
+        departure = estimates.link - dot(problem.gamma, problem.global_x) - dot(problem.start, problem.x)
+        local = Linearized(
+            terms=terms.local,
+            functions=terms.to_original[np.ix_(terms.local, terms.local)],
+            x=problem.x * root,
+            target=root * departure + residuals.pearson,
+            bandwidth=self.bandwidth,
+            radii=estimates.radii,
+        )
+        if not self.shared.dependence:
+            return [local]
+        # With these functions, a coefficient weighs the rows by its own sensitivity.
+        x = self.shared.dependence.sensitivity * root
+        return [local, Linearized(terms=terms.globals, functions=product(x, x.T), x=x, target=residuals.stretched)]
+
+    def respond(self, values: Floats, weight: Floats, rows: Indices, task: Task) -> Reaction:
+        """The global terms follow the values, since they would move too."""
+        problem, terms = self.shared.problem, self.frame.terms
+        left = np.vstack([values, problem.global_x])
+        columns, units = Products(problem.x, left, weight), terms.to_original[np.ix_(terms.local, terms.local)]
+        slopes, wanted = np.zeros((len(rows), len(units), len(left))), np.isin(np.arange(len(weight)), rows)
+
+        unexplained = np.empty_like(problem.x)
+
+        def work(batch: list[Tile]) -> tuple[Floats, Floats, Floats]:
+            sums, places = gather(batch, columns)[:, 0], places_of(batch)
+            inverse, x = Factor.of(problem.shrunk(columns.gram(sums))).inverse(), problem.x[:, places]
+            through = dot(inverse, x[:, None])
+            crosses = columns.cross(sums)
+            beta = inverse[..., wanted[places]].transpose(2, 0, 1) @ crosses[..., wanted[places]].transpose(2, 0, 1)
+            return dot(crosses, through[:, None]), units @ beta, through / np.einsum("iik->ik", inverse).clip(1e-300)
+
+        for places, (fitted, found, own) in problem.windows.sweep(
+            [self.bandwidth], work, task, interior=True, numbers=2 * len(columns)
+        ):
+            left[:, places] -= fitted
+            slopes[rows.searchsorted(places[wanted[places]])], unexplained[:, places] = found, own
+        return Reaction(left, slopes, unexplained / np.diag(units)[:, None])
+
     def _quantities(self, solution: Solution, own: Floats) -> _Quantities:
         """Every coefficient in its own units, and last the linear predictor at `own`.
 
@@ -129,7 +172,9 @@ class GwrSurfaces:
         functions = np.concatenate([units, own[:, None]], axis=1)
         local, left = functions[:, :, terms.local], functions[:, :, terms.globals]
         through = local @ _by_place(solution.factor.inverse())
-        middle = problem.penalty.added_to(problem.pairs.gram(solution.sums(problem.pairs, power=2)), solution.penalized)
+        middle = problem.penalty.added_to(
+            problem.shrunk(problem.pairs.gram(solution.sums(problem.pairs, power=2))), solution.penalized
+        )
         variances = ((through @ _by_place(middle)) * through).sum(2)
         values = (local @ solution.beta[:, 0].T[..., None])[..., 0] + left @ problem.gamma
         unidentified = np.zeros(values.shape, bool)
@@ -152,7 +197,7 @@ class GwrSurfaces:
 
     def _outside(self, batch: list[Tile], values: Columns, own: Floats) -> np.ndarray:
         terms = self.frame.terms
-        outside = self.frame.outside(own.T)
+        outside = self.frame.outside(own.T, FAR_OUTSIDE)
         for tile, span in zip(batch, spans(batch), strict=True):
             outside[span, terms.local] = tile.outside(values, own[span][:, terms.local])
         return outside

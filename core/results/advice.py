@@ -15,6 +15,10 @@ from .fit import ISOLATED, PENALIZED, UNCONVERGED, Estimates, Fit
 CLEAR_GAIN = 10.0
 """A search finds a few points of AICc in pure noise, so a local model must gain more than that."""
 SLIGHT_GAIN = 4.0
+GROSS, GROSS_SHARE = 8.0, 0.25
+"""Outliers lie this many typical errors off, and are named if they make up this share of the misfit."""
+NORMAL_QUARTILE = 1.15
+"""Three in four normal errors are smaller than this many standard deviations."""
 
 
 def is_global_enough(fit: Fit) -> bool:
@@ -23,13 +27,36 @@ def is_global_enough(fit: Fit) -> bool:
     return gain < SLIGHT_GAIN or (few_more and gain < CLEAR_GAIN)
 
 
+def verdict(fit: Fit) -> Message:
+    """On the local model against the global one."""
+    scores = {"local": fit.aicc, "overall": fit.global_summary.aicc}
+    if is_global_enough(fit):
+        return Message(
+            "The local model is no clear gain on the global one (AICc {local:.1f} against {overall:.1f}), so a "
+            "global model is the honest report.",
+            **scores,
+        )
+    return Message(
+        "The local model fits clearly better than the global one (AICc {local:.1f} against {overall:.1f}).", **scores
+    )
+
+
+def shrinkage_note(plain: Fit, shrunk: Fit) -> Message:
+    return Message(
+        "Shrinkage draws the local slopes toward the global model's, with the weight of {ridge:.3g} features. That "
+        "makes the leave-one-out error {share:.0%} of what it is without. The strength was chosen by that error.",
+        ridge=shrunk.ridge,
+        share=shrunk.summary.cv / plain.summary.cv,
+    )
+
+
 def fit_warnings(fit: Fit, estimates: Estimates) -> Iterator[Message]:
     frame, rows = fit.frame, len(fit.frame)
     yield from sample_warnings(frame.sample, frame.sites)
     if fit.range:
         yield from fit.range.notes
     if fit.local_bandwidths and is_global_enough(fit):
-        yield _global_is_enough(fit)
+        yield verdict(fit)
     elif fit.range and not fit.is_multiscale and not frame.windows.binds(fit.bandwidth):
         yield from limit_warnings(fit.bandwidth, fit.range)
     yield from table_warnings(frame, max(fit.local_bandwidths, default=0.0))
@@ -82,11 +109,36 @@ def fit_warnings(fit: Fit, estimates: Estimates) -> Iterator[Message]:
                 "see STATUS. Use a larger bandwidth, or a number of neighbors instead of a distance band.",
                 count=int(flagged.sum()),
             )
+    yield from _outliers(fit)
     yield from fit.family.doubts(fit.settings.dispersion, fit.summary.dispersion)
+
+
+def _outliers(fit: Fit) -> Iterator[Message]:
+    sizes, sample = np.abs(fit.own.stretched), fit.frame.sample
+    # Most of a field can be one value that is fitted exactly, and the upper quartile is less often zero.
+    typical = np.quantile(sizes, 0.75) / NORMAL_QUARTILE
+    gross = np.flatnonzero(sizes > GROSS * typical)
+    if fit.family.has_scale and (sizes[gross] ** 2).sum() > GROSS_SHARE * (sizes**2).sum():
+        yield Message(
+            "{count:,} {count:feature misses|features miss} the model by more than {times:g} times the typical error, "
+            "and {count:pulls|pull} the fits nearby; the worst: {ids}. Check for mistakes, or model the logarithm of "
+            "{field}.",
+            count=len(gross),
+            times=GROSS,
+            ids=np.asarray(sample.ids)[gross[np.argsort(-sizes[gross])[:5]]].tolist(),
+            field=sample.dependent,
+        )
 
 
 def fit_notes(fit: Fit) -> Iterator[Message]:
     yield from fit.family.notes(fit.settings.dispersion)
+    if fit.global_family.name != fit.family.name:
+        yield Message(
+            "The global model beside it is a negative binomial, as in Global regression. Its AICc is shifted by a "
+            "constant, to compare with a Poisson model's."
+        )
+    if curved := [variable.name for variable in fit.frame.terms.variables if variable.is_curved]:
+        yield Message("One smooth curve for the whole area was fitted to {fields}.", fields=curved)
     yield from event_notes(fit.frame.sample)
     for column, level in fit.frame.terms.references.items():
         variable = fit.frame.terms.variables[column]
@@ -120,25 +172,9 @@ def limit_warnings(bandwidth: float, searched: Range) -> Iterator[Message]:
             "broadly, or the maximum is too low.",
             bandwidth=bandwidth,
         )
-    elif bandwidth <= searched.low:
+    elif searched.is_at_floor(bandwidth):
         yield Message(
             "The best bandwidth, {bandwidth:g}, is the lower limit of the search: relationships vary at a finer "
             "scale than it allows, or an important variable is missing.",
             bandwidth=bandwidth,
         )
-
-
-def _global_is_enough(fit: Fit) -> Message:
-    if fit.range is None:
-        return Message(
-            "At this bandwidth the local model is no better than the global one (AICc {local:.1f} against "
-            "{overall:.1f}). Let the bandwidth be searched, or report the global model.",
-            local=fit.aicc,
-            overall=fit.global_summary.aicc,
-        )
-    return Message(
-        "The local model is no clear gain on the global one (AICc {local:.1f} against {overall:.1f}), so a "
-        "global model is the honest report.",
-        local=fit.aicc,
-        overall=fit.global_summary.aicc,
-    )

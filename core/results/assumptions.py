@@ -10,6 +10,7 @@ from ..support.arrays import Floats
 from ..support.linalg import Factor, product
 from ..support.messages import Message
 from ..support.task import Task
+from .errors import p_values
 from .fit import Fit
 from .moran import Moran, moran
 
@@ -52,7 +53,7 @@ def check_assumptions(fit: Fit, task: Task) -> Assumptions:
     explained = Factor.of(product(frame.design, frame.design.T)).forward((frame.design * squares).sum(1))
     correlations = np.atleast_2d(np.corrcoef(frame.design[1:]))
     return Assumptions(
-        p_values=fit.errors.p_values(fit.global_coefficients / fit.global_standard_errors),
+        p_values=p_values(fit.global_coefficients / fit.global_standard_errors, fit.dof[0]),
         overall=overall,
         vif=np.diag(np.linalg.inv(correlations)),
         correlations=correlations,
@@ -64,14 +65,16 @@ def check_assumptions(fit: Fit, task: Task) -> Assumptions:
 
 def verdicts(fit: Fit, found: Assumptions, alpha: float) -> Iterator[Message]:
     """In plain words, each assumption that fails."""
-    names = fit.names[1:]
-    if inflated := [name for name, vif in zip(names, found.vif, strict=True) if vif > HIGH_VIF]:
+    names, robust = fit.names[1:], fit.settings.errors == "robust"
+    # The parts of one curve are alike by nature.
+    straight = np.array([not fit.frame.terms.is_curved(j) for j in range(1, len(fit.names))])
+    if inflated := [names[j] for j in np.flatnonzero((found.vif > HIGH_VIF) & straight)]:
         yield Message(
             "The VIF is above {limit} for {fields}: other fields carry nearly the same information. Leave one out.",
             limit=HIGH_VIF,
             fields=inflated,
         )
-    for i, j in np.argwhere(np.triu(np.abs(found.correlations) > HIGH_CORRELATION, 1)):
+    for i, j in np.argwhere(np.triu((np.abs(found.correlations) > HIGH_CORRELATION) & straight & straight[:, None], 1)):
         yield Message(
             "{first} and {second} are strongly correlated (r = {r:.2f}), so their effects are hard to tell apart.",
             first=names[i],
@@ -83,12 +86,20 @@ def verdicts(fit: Fit, found: Assumptions, alpha: float) -> Iterator[Message]:
             "The residuals are not normal. Look for outliers, or model the logarithm of {field}.",
             field=fit.frame.sample.dependent,
         )
-    if found.equal_variance.p < alpha:
+    if robust and found.equal_variance.p < alpha:
+        yield Message("The residuals do not have equal variance. The robust standard errors allow for that.")
+    elif found.equal_variance.p < alpha:
         yield Message(
             "The residuals do not have equal variance, so the standard errors and p-values may mislead. "
             "Relationships that vary from place to place are one cause."
         )
-    if found.moran.clustered(alpha):
+    if robust and found.moran.clustered(alpha):
+        yield Message(
+            "The residuals are not independent: they cluster in space (Moran's I = {moran:.3f}). The robust standard "
+            "errors allow for that, but not for a missing variable that goes with one of the fields.",
+            moran=found.moran.value,
+        )
+    elif found.moran.clustered(alpha):
         yield Message(
             "The residuals are not independent: they cluster in space (Moran's I = {moran:.3f}), so the p-values "
             "are too small.",

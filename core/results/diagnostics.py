@@ -13,15 +13,17 @@ from ..spatial.windows import columns_of
 from ..support.arrays import Floats, Indices
 from ..support.linalg import Factor
 from ..support.messages import Flags, Message, raised
+from ..support.numerals import percent
 from ..support.task import Task
 from .fit import Fit
 
-HIGH_CONDITION = 30
+HIGH_VIF, HIGH_VIF_SHARE = 10.0, 0.1
+"""A field is named if its local VIF is this high at this share of the rows."""
 
 
 @dataclass(frozen=True)
 class WindowDiagnostics:
-    """In the caller's row order. A multiscale model is described at its narrowest bandwidth."""
+    """In the caller's row order. A multiscale model is described at its narrowest bandwidth, but for its VIFs."""
 
     neighbors: Indices
     explained: Floats
@@ -86,18 +88,24 @@ def describe_windows(fit: Fit, task: Task) -> WindowDiagnostics:
             "vif": np.where(factor.dropped, np.nan, vif)[1:].T,
         }
 
-    found = frame.windows.collect(
-        fit.bandwidth, work, task, interior=fit.family.least_squares, numbers=4 * len(local) ** 2
-    )
-    neighbors, explained, condition, vif = (frame.restore(values) for values in found.values())
+    def described(bandwidth: float, index: int) -> list[np.ndarray]:
+        interior, part = fit.family.least_squares, task.step(index, len(wider) + 1)
+        found = frame.windows.collect(bandwidth, work, part, interior=interior, numbers=4 * len(local) ** 2)
+        return [frame.restore(values) for values in found.values()]
+
+    own = np.array(fit.local_bandwidths[1:])
+    wider = np.unique(own[own > fit.bandwidth]).tolist()
+    neighbors, explained, condition, vif = described(fit.bandwidth, 0)
+    for index, bandwidth in enumerate(wider, 1):  # each term is judged in its own window
+        vif[:, own == bandwidth] = described(bandwidth, index)[3][:, own == bandwidth]
     unknown = np.isnan(fit.coefficients[:, local])
     vif[unknown[:, 1:]] = np.nan
-    singular = (Message("collinear window"), np.isnan(condition) & ~unknown.any(1))
+    singular = (Message("collinear window"), np.isnan(condition) & ~unknown.any(1) & (not fit.is_multiscale))
     flags = raised([unvarying_flag(frame, explained), singular])
-    return WindowDiagnostics(neighbors, explained, condition, vif, flags, tuple(_warnings(fit, neighbors, condition)))
+    return WindowDiagnostics(neighbors, explained, condition, vif, flags, tuple(_warnings(fit, neighbors, vif)))
 
 
-def _warnings(fit: Fit, neighbors: Indices, condition: Floats) -> Iterator[Message]:
+def _warnings(fit: Fit, neighbors: Indices, vif: Floats) -> Iterator[Message]:
     windows, terms = fit.frame.windows, 1 if fit.is_multiscale else len(fit.frame.terms.local)
     rows = np.minimum(neighbors * windows.kernel.width, windows.limit or np.inf)
     if thin := int((rows < 2 * terms).sum()):
@@ -106,10 +114,16 @@ def _warnings(fit: Fit, neighbors: Indices, condition: Floats) -> Iterator[Messa
             "are unstable. Use a larger bandwidth, or a number of neighbors instead of a distance band.",
             count=thin,
         )
-    if collinear := int((condition > HIGH_CONDITION).sum()):
+    shares = zip(fit.frame.terms.local[1:], (vif > HIGH_VIF).mean(0), strict=True)
+    if alike := [
+        Message("{name} ({value})", name=fit.names[j], value=percent(share))
+        for j, share in shares
+        if share > HIGH_VIF_SHARE
+    ]:
         yield Message(
-            "The local condition number is above {limit} at {count:,} {count:feature|features}. Fields that are alike "
-            "there, or far from zero for their spread, make single coefficients hard to tell apart.",
-            limit=HIGH_CONDITION,
-            count=collinear,
+            "These fields nearly repeat others within the window (a VIF above {limit:g}), at this share of the "
+            "features: {fields}. Their slopes are uncertain there. Leave one out, or list it under Global fields "
+            "(GLOBAL_FIELDS).",
+            limit=HIGH_VIF,
+            fields=alike,
         )

@@ -1,39 +1,81 @@
 """The error model: what is assumed of the noise, and so how sure an estimate is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
+from ..data.layout import Layout
 from ..families import Family
 from ..solvers.summary import Summary
 from ..support.arrays import Floats
-from ..support.noise import Noise
+from ..support.task import Task
+from .linearized import Linearized
+from .sandwich import Sandwich, WindowNoise
+
+NORMAL_DOF = 1e9
+"""t is the normal distribution from here on."""
+
+
+@dataclass(frozen=True)
+class Spread:
+    """What turns variances under unit noise into tests.
+
+    Both are (places, the terms and last the linear predictor). A single row stands for all.
+    """
+
+    scales: Floats
+    dof: Floats
+
+    def standard_errors(self, variances: Floats) -> Floats:
+        return np.sqrt(variances * self.scales[:, :-1])
 
 
 @dataclass(frozen=True)
 class Errors:
-    """Independent noise whose variance is the scale times the family's V. Models give variances per unit of scale."""
+    """Without sandwiches it is classic: independent noise whose variance is the scale times the family's V."""
 
+    family: Family
+    terms: int
     scale: float
     dof: float
     """Behind the scale; infinite if that is known."""
+    sandwiches: tuple[Sandwich, ...] = ()
 
     @classmethod
-    def of(cls, family: Family, summary: Summary) -> "Errors":
-        return cls(summary.dispersion, summary.dof) if family.has_scale else cls(1.0, np.inf)
+    def classic(cls, family: Family, summary: Summary, terms: int) -> "Errors":
+        return cls(family, terms, *((summary.dispersion, summary.dof) if family.has_scale else (1.0, np.inf)))
 
-    def standard_errors(self, variances: Floats) -> Floats:
-        return np.sqrt(variances * self.scale)
+    def robust(
+        self, layout: Layout, models: list[Linearized], stretched: Floats, task: Task
+    ) -> tuple["Errors", Spread]:
+        """And the spread at the model's own rows. The first of the models has the intercept."""
+        found = [Sandwich.of(layout, model, stretched, task.step(i, len(models))) for i, model in enumerate(models)]
+        errors = replace(self, sandwiches=tuple(sandwich for sandwich, _ in found))
+        return errors, errors._spread([noise for _, noise in found])
 
-    def critical(self, tail: Floats | float) -> Floats:
-        """The t that is exceeded with this chance."""
-        return -(ndtri(tail) if np.isinf(self.dof) else stdtrit(self.dof, tail))
+    def at(self, points: Floats, task: Task) -> Spread:
+        count = len(self.sandwiches)
+        return self._spread([each.at(points, task.step(i, count)) for i, each in enumerate(self.sandwiches)])
 
-    def p_values(self, t: Floats) -> Floats:
-        """Two-sided."""
-        return 2 * (ndtr(-np.abs(t)) if np.isinf(self.dof) else stdtr(self.dof, -np.abs(t)))
+    def _spread(self, found: list[WindowNoise]) -> Spread:
+        shape = (max((len(noise.dof) for noise in found), default=1), self.terms + 1)
+        scales, dof = np.full(shape, self.scale), np.full(shape, self.dof)
+        for sandwich, noise in list(zip(self.sandwiches, found, strict=True))[::-1]:
+            columns = [*sandwich.model.terms, self.terms]
+            if self.family.is_binary:  # the mean of a yes or no settles its variance
+                scales[:, columns] = noise.clustering
+            else:
+                scales[:, columns] = np.maximum(noise.variance * noise.clustering, 0 if self.family.has_scale else 1)
+                dof[:, columns] = noise.dof
+        return Spread(scales, dof)
 
-    def noise(self, rows: int, draws: int, seed: int) -> Noise:
-        """Draws of the noise, in units of its own standard deviation."""
-        return Noise(rows, draws, seed)
+
+def critical_t(tail: Floats | float, dof: Floats | float) -> Floats:
+    """The t that is exceeded with this chance."""
+    return -np.where(np.less(dof, NORMAL_DOF), stdtrit(np.minimum(dof, NORMAL_DOF), tail), ndtri(tail))
+
+
+def p_values(t: Floats, dof: Floats | float) -> Floats:
+    """Two-sided."""
+    return 2 * (ndtr(-np.abs(t)) if np.isinf(dof).all() else stdtr(np.minimum(dof, NORMAL_DOF), -np.abs(t)))

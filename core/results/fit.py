@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,20 +13,26 @@ from ..data.sample import Rows
 from ..data.settings import Settings
 from ..families import FAMILIES, Family
 from ..solvers.baseline import Baseline
-from ..solvers.summary import FULL_LEVERAGE, Summary, summarize
-from ..support.arrays import Floats, Mask
+from ..solvers.summary import FULL_LEVERAGE, Summary
+from ..support.arrays import Floats, Indices, Mask
 from ..support.linalg import dot
 from ..support.messages import Flags, Message, raised
 from ..support.noise import Noise
 from ..support.task import Task
-from .errors import Errors
+from .drift import drift
+from .errors import Errors, critical_t
 from .fitted import Fitted
+from .intervals import Intervals
+from .linearized import Linearized, Reaction, Residuals
 from .prediction import FAR, Prediction, beyond_reach
 
 PENALIZED = Message("penalized: separation or no events nearby")
 UNCONVERGED = Message("did not converge")
 EMPTY = Message("no features within the bandwidth")
+CARRIED = Message("outside the period of the data: its trend is carried on")
 ISOLATED = Message("fitted by itself alone")
+FAR_OUTSIDE = 0.5
+"""A global slope rests on all the rows, so it is doubted only this share of their range beyond them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +84,12 @@ class Surfaces(Protocol):
     def null_maxima(self, noise: Noise, task: Task) -> Floats:
         """Each local term's largest |z| over the map, in maps of pure noise: (draws, terms)."""
 
+    def linearized(self, estimates: Estimates, residuals: Residuals, task: Task) -> list[Linearized]:
+        """Regressions that between them have every term, given the estimates at the model's own rows."""
+
+    def respond(self, values: Floats, weight: Floats, rows: Indices, task: Task) -> Reaction:
+        """To `values`, (columns, rows), under these working weights."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Fit(Fitted):
@@ -89,11 +102,18 @@ class Fit(Fitted):
     """One per term; infinite for a global term."""
     coefficients: Floats
     standard_errors: Floats
+    dof: Floats
+    """Of each standard error. A single row stands for all."""
+    link: Floats
+    link_variances: Floats
     fitted: Floats
     influence: Floats
+    own: Residuals
     errors: Errors
     summary: Summary
+    global_family: Family
     global_summary: Summary
+    """Its deviances and criteria are on the scale of the local model's family."""
     global_coefficients: Floats
     global_standard_errors: Floats
     surfaces: Surfaces
@@ -120,28 +140,59 @@ class Fit(Fitted):
         return tuple(filter(math.isfinite, self.bandwidths))
 
     @property
+    def ridge(self) -> float:
+        return self.settings.ridge or 0.0
+
+    @property
     def aicc(self) -> float:
         return self.summary.aicc
 
     def predict(self, rows: Rows, task: Task, alpha: float = 0.05) -> Prediction:
         terms, family, points = self.frame.terms, self.family, rows.points(self.settings.time_scale)
         far = beyond_reach(self.frame, self.radii, points, task)
-        estimates = self.surfaces.estimate(points, terms.design(rows.X), task)
-        link = estimates.link + rows.offset
+        estimates = self.surfaces.estimate(points, terms.design(rows.X), task.part(0, 0.5))
+        spread, link = self.errors.at(points, task.part(0.5, 1)), estimates.link + rows.offset
+        later = self._beyond_period(rows)
+        if later.any():
+            link[later] += drift(
+                self.frame, self.bandwidths[0], self.own, points[later], np.asarray(rows.times)[later], task.part(1, 1)
+            )
         mean = family.mean(link)
         # On the link scale, a new row's own noise has the variance 1/A.
-        own = 1 / family.working_weight(mean) if family.has_scale else 0.0
-        error = self.errors.standard_errors(estimates.link_variances + own)
-        margin = self.errors.critical(alpha / 2) * error
+        unit = np.sqrt(estimates.link_variances + (1 / family.working_weight(mean) if family.has_scale else 0.0))
+        if family.has_scale and self.errors.sandwiches:
+            margins = self._intervals.at(points, link, alpha, task.threads)
+            error, low, high = unit * margins.standard_error, unit * margins.low, unit * margins.high
+        else:
+            error = unit * np.sqrt(spread.scales[:, -1])
+            high = critical_t(alpha / 2, spread.dof[:, -1]) * error
+            low = -high
         return Prediction(
             mean=mean,
             standard_error=error * family.mean_derivative(mean),
-            low=family.mean(link - margin),
-            high=family.mean(link + margin),
+            low=family.mean(link + low),
+            high=family.mean(link + high),
             coefficients=estimates.coefficients,
-            coefficient_errors=self.errors.standard_errors(estimates.variances),
-            flags=[*raised([(FAR, far)]), *estimates.flags(terms.names), *terms.unseen_flags(rows.X)],
+            coefficient_errors=spread.standard_errors(estimates.variances),
+            flags=[*raised([(FAR, far), (CARRIED, later)]), *estimates.flags(terms.names), *terms.unseen_flags(rows.X)],
         )
+
+    def _beyond_period(self, rows: Rows) -> Mask:
+        known = self.frame.sample.times
+        if known is None or rows.times is None or not self.local_bandwidths:
+            return np.zeros(len(rows), bool)
+        return (rows.times < known.min()) | (rows.times > known.max())
+
+    @cached_property
+    def _intervals(self) -> Intervals:
+        """From the leave-one-out errors, in units of what they would be under equal noise."""
+        order, response = self.frame.order, self.frame.response
+        mean, left = self.fitted[order], self._unexplained[order]
+        weight = response.working_weight(self.family, mean)
+        residuals = response.score(self.family, mean) / weight
+        others = np.maximum(self.link_variances[order] - (1 - left) ** 2 / weight, 0.0) / left**2
+        predicted = self.link[order] + response.offset - residuals * (1 - left) / left
+        return Intervals(self.frame.points, predicted, residuals / left / np.sqrt(1 / weight + others))
 
     def predict_globally(self, rows: Rows, task: Task) -> Floats:
         baseline = Baseline.of(self.frame, FAMILIES[self.settings.family]).suited(self.settings.dispersion)
@@ -152,20 +203,26 @@ class Fit(Fitted):
         coefficients, errors = np.full((2, len(points), len(self.names)), np.nan)
         near = ~beyond_reach(self.frame, self.radii, points, task)
         if near.any():
-            estimates = self.surfaces.estimate(points[near], None, task)
-            coefficients[near], errors[near] = estimates.coefficients, self.errors.standard_errors(estimates.variances)
+            estimates = self.surfaces.estimate(points[near], None, task.part(0, 0.5))
+            coefficients[near] = estimates.coefficients
+            errors[near] = self.errors.at(points[near], task.part(0.5, 1)).standard_errors(estimates.variances)
         return coefficients, errors
 
     def settled(self) -> Settings:
         settings = self.settings
         if self.family.may_switch(settings.dispersion):
             settings = replace(settings, dispersion=self.family.name)
+        settings = replace(settings, ridge=self.ridge)
         if self.is_multiscale:
             return replace(settings, bandwidths=self.local_bandwidths)
         return replace(settings, bandwidth=self.bandwidth) if self.local_bandwidths else settings
 
     def describe(self) -> dict[str, Any]:
-        return super().describe() | ({"bandwidth": list(self.local_bandwidths)} if self.is_multiscale else {})
+        return (
+            super().describe()
+            | {"ridge": self.ridge}
+            | ({"bandwidth": list(self.local_bandwidths)} if self.is_multiscale else {})
+        )
 
     @property
     def t_values(self) -> Floats:
@@ -196,60 +253,3 @@ class Fit(Fitted):
     @property
     def _unexplained(self) -> Floats:
         return np.where(self.influence < FULL_LEVERAGE, 1 - self.influence, np.nan)
-
-
-def assemble(
-    kind: str,
-    settings: Settings,
-    baseline: Baseline,
-    family: Family,
-    surfaces: Surfaces,
-    estimates: Estimates,
-    bandwidths: tuple[float, ...],
-) -> Fit:
-    """The fit that a model's estimates at its own rows amount to."""
-    frame = baseline.frame
-    if family != baseline.family:
-        baseline = Baseline.of(frame, family)
-    mean = family.mean(estimates.link + frame.response.offset)
-    influence = np.minimum(estimates.leverage * frame.response.working_weight(family, mean), 1.0)
-    # n - 2 tr S + tr S'S, where each row of S has the variance of a fitted value as its square.
-    dof = len(frame) - 2 * influence.sum() + estimates.link_variances.sum()
-    summary = summarize(
-        family,
-        frame.response,
-        mean,
-        influence,
-        null_deviance=baseline.summary.null_deviance,
-        fallback=baseline.held_out,
-        dof=float(dof) if family.least_squares and kind == "gwr" else None,
-    )
-    # Deviances compare only at one overdispersion, but the global model's likelihood deserves its own.
-    rival, errors = baseline.with_own_overdispersion(), Errors.of(family, summary)
-    units = frame.terms.to_original.T
-    separating = tuple(frame.terms.names[j] for j in np.flatnonzero(baseline.separated & np.isinf(bandwidths)))
-    flags = raised([*estimates.flags(frame.terms.names), (ISOLATED, influence >= FULL_LEVERAGE)])
-    flags += [
-        (Message("{field} is penalized: it separates the outcomes", field=name), np.ones(len(frame), bool))
-        for name in separating
-    ]
-    return Fit(
-        kind=kind,
-        settings=settings,
-        family=family,
-        bandwidths=bandwidths,
-        coefficients=frame.restore(estimates.coefficients),
-        standard_errors=frame.restore(errors.standard_errors(estimates.variances)),
-        fitted=frame.restore(mean),
-        influence=frame.restore(influence),
-        radii=frame.restore(estimates.radii),
-        flags=[(reason, frame.restore(rows)) for reason, rows in flags],
-        summary=summary,
-        global_summary=replace(rival.summary, deviance=baseline.summary.deviance, null_deviance=summary.null_deviance),
-        global_coefficients=rival.coefficients,
-        global_standard_errors=Errors.of(rival.family, rival.summary).standard_errors(rival.variances(units)),
-        frame=frame,
-        surfaces=surfaces,
-        errors=errors,
-        separating=separating,
-    )

@@ -1,19 +1,16 @@
 """Which coefficients differ from zero, given that a map is many tests."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
 
 from ..support.arrays import Floats, Indices
 from ..support.task import Task
+from .errors import critical_t, p_values
 from .fit import Fit
+from .mapwide import MapWide
 
 METHODS = ("map-wide", "da-silva-fotheringham", "uncorrected")
-DRAWS = 199
-CHEAP_ROWS = 10_000
-"""Smaller samples get up to five times the draws, for a steadier critical value."""
 
 
 @dataclass(frozen=True)
@@ -21,29 +18,40 @@ class Significance:
     method: str
     alpha: float
     critical: Floats
-    """For each term, the |t| that `method` asks for."""
+    """For each term, the |t| that `method` asks for at a typical place."""
     conventional: Floats
-    """For each term, da Silva and Fotheringham's critical t."""
+    """The same for da Silva and Fotheringham's."""
+    p_values: Floats
+    """(rows, terms), corrected by `method`: below alpha exactly where the sign is not 0."""
     signs: Indices
     """(rows, terms): -1, 0 or 1."""
 
 
-def significance(fit: Fit, task: Task, *, method: str = METHODS[0], alpha: float = 0.05) -> Significance:
-    terms = fit.frame.terms
-    single = float(fit.errors.critical(alpha / 2))
+def significance(
+    fit: Fit, task: Task, *, method: str = METHODS[0], alpha: float = 0.05, chance: MapWide | None = None
+) -> Significance:
+    """`chance` is worked out if it is needed and not given."""
+    terms, t = fit.frame.terms, fit.t_values
     tests = np.array(fit.term_traces or [fit.summary.trace / len(terms)] * len(terms)).clip(1.0)
-    conventional = -stdtrit(len(fit.frame) - 1, alpha / tests / 2)
-    conventional[terms.globals] = single
-    critical = conventional if method == "da-silva-fotheringham" else np.full(len(terms), single)
-    if method == "map-wide":
-        # A searched bandwidth has already favored chance patterns, so the level is halved.
-        level = alpha / 2 if fit.range else alpha
-        rounds = max(math.ceil(2 / level / (DRAWS + 1)), min(5, CHEAP_ROWS // len(fit.frame)))
-        noises = (fit.errors.noise(len(fit.frame), DRAWS, fit.settings.seed + i) for i in range(rounds))
-        maxima = np.vstack([fit.surfaces.null_maxima(noise, task.step(i, rounds)) for i, noise in enumerate(noises)])
-        rank = min(math.ceil((1 - level) * (len(maxima) + 1) - 1e-9), len(maxima))
-        z = np.sort(maxima, axis=0)[rank - 1]
-        # If the scale is estimated, this carries the tail probability over to the t distribution.
-        critical = np.maximum(fit.errors.critical(ndtr(-z)), single)
-    t = np.nan_to_num(fit.t_values)
-    return Significance(method, alpha, critical, conventional, (np.sign(t) * (np.abs(t) > critical)).astype(np.int8))
+    tests[terms.globals] = 1.0
+    dof, usual_dof = fit.dof, fit.dof
+    if fit.settings.errors == "classic":  # as its authors have it
+        usual_dof = np.where(np.isinf(fit.bandwidths), dof[:1], len(fit.frame) - 1)
+    levels = np.full(len(terms), alpha)
+    if method == "da-silva-fotheringham":
+        dof, levels = usual_dof, alpha / tests
+        p = np.minimum(p_values(t, dof) * tests, 1.0)
+    else:
+        p = p_values(t, dof)
+    if method == "map-wide" and fit.local_bandwidths:
+        chance = chance or MapWide.of(fit, alpha, task)
+        for j in terms.local.tolist():
+            p[:, j], levels[j] = chance.corrected(p[:, j], j), chance.level(j)
+    return Significance(
+        method,
+        alpha,
+        critical=critical_t(levels / 2, np.median(dof, axis=0)),
+        conventional=critical_t(alpha / tests / 2, np.median(usual_dof, axis=0)),
+        p_values=p,
+        signs=(np.sign(np.nan_to_num(t)) * (p < alpha)).astype(np.int8),
+    )

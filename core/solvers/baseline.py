@@ -68,6 +68,11 @@ class Baseline:
         information = np.append(np.inf, 1 / np.diag(self.inverse)[1:])
         return (information <= max(SEPARATED * SEPARATION.precision, information.min())) & self.penalized
 
+    def shrinkage(self, rows: float) -> Floats:
+        """For each local term, the information that so many typical rows have; none for the intercept."""
+        typical = self.frame.response.working_weight(self.family, self.mean).mean()
+        return rows * typical * (self.frame.terms.local > 0)
+
     def variances(self, functions: Floats) -> Floats:
         """Of linear functions of the scaled coefficients, (terms, functions), per unit of scale."""
         return dot(product(functions.T, self.inverse).T, functions)

@@ -49,7 +49,7 @@ class Products:
 
     def cross(self, sums: Floats) -> Floats:
         """(terms, others, ...)."""
-        return sums[self.pair_count :].reshape(self.terms, -1, *sums.shape[1:])
+        return sums[self.pair_count :].reshape(self.terms, len(self.data) - self.terms, *sums.shape[1:])
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,11 @@ class Problem:
     """The precision of a prior around zero on each global term."""
     penalty: Penalty = SEPARATION
     """For the windows that have no maximum."""
+    shrinkage: Floats | None = None
+    """For every window: the precision of a prior around `start` on each local term."""
 
     @classmethod
-    def of(cls, baseline: Baseline) -> "Problem":
+    def of(cls, baseline: Baseline, ridge: float | None = None) -> "Problem":
         frame, beta = baseline.frame, baseline.beta
         local, global_terms = frame.terms.local, frame.terms.globals
         return cls(
@@ -84,6 +86,7 @@ class Problem:
             start=beta[local],
             gamma=beta[global_terms],
             ridge=SEPARATION.precision * baseline.separated[global_terms],
+            shrinkage=baseline.shrinkage(ridge) if ridge else None,
         )
 
     @cached_property
@@ -117,12 +120,18 @@ class Problem:
         """`rough` is precise enough to rank bandwidths. `start` has a column for every place."""
         if self.family.least_squares:
             sums = gather(batch, self.moments)
-            gram = self.moments.gram(sums)
+            gram = self.shrunk(self.moments.gram(sums))
             factor = Factor.of(gram)
             beta = self.start[:, None, None] + factor.solve(self.moments.cross(sums)[:, 0])
             none = np.zeros(beta.shape[1:], bool)
             return Solution(self, batch, beta, none, ~none, beta, gram, factor)
         return _Iterations(self, batch, rough).solve(None if start is None else start[:, places_of(batch)])
+
+    def shrunk(self, information: Floats) -> Floats:
+        """With the shrinkage added in place, for matrices of shape (terms, terms, *windows)."""
+        for j, precision in enumerate(() if self.shrinkage is None else self.shrinkage):
+            information[j, j] += precision
+        return information
 
     def moved(self, change: Floats) -> "Problem":
         return replace(self, gamma=self.gamma + change)
@@ -203,7 +212,7 @@ class _Iterations:
             # A window that is separated stays so when it shrinks, so its flag carries over.
             beta, penalized, converged, gram_beta, gram, floor = maximize(
                 self._derivatives,
-                self._gram(self.weights),
+                problem.shrunk(self._gram(self.weights)),
                 start=beta,
                 penalized=penalized,
                 penalty=problem.penalty,
@@ -213,7 +222,10 @@ class _Iterations:
             )
             # The last Hessian is good enough to rank by, but a negative binomial's is not its X'WAX.
             if not self.rough or problem.family.overdispersion:
-                gram_beta, gram = beta, problem.penalty.added_to(self._gram(self._working(beta)), penalized)
+                gram_beta, gram = (
+                    beta,
+                    problem.penalty.added_to(problem.shrunk(self._gram(self._working(beta))), penalized),
+                )
             found.append((beta, penalized, converged, gram_beta, gram, floor))
         beta, penalized, converged, gram_beta, gram, floor = (
             np.stack(each[::-1], -2) for each in zip(*found, strict=True)
@@ -243,4 +255,7 @@ class _Iterations:
                 score, curvature = self.problem.family.newton(y[:length], eta, weights, self.precision)
                 gradients.append(product(score, predictors[:-1, :length].T))
                 hessians.append(product(curvature, pairs[:length]))
-        return np.concatenate(gradients).T, self.problem.pairs.gram(np.concatenate(hessians).T)
+        problem, gradient = self.problem, np.concatenate(gradients).T
+        if problem.shrinkage is not None:
+            gradient = gradient - problem.shrinkage[:, None] * (beta - problem.start[:, None])
+        return gradient, problem.shrunk(problem.pairs.gram(np.concatenate(hessians).T))

@@ -44,6 +44,11 @@ class Summary:
         return 1 - self.deviance / self.null_deviance
 
     @property
+    def predicted(self) -> float:
+        """The same for rows that are each left out of their own fit."""
+        return 1 - self.cv * self.rows / self.null_deviance
+
+    @property
     def adjusted(self) -> float:
         return 1 - (1 - self.explained) * (self.rows - 1) / self.dof
 

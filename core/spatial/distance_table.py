@@ -112,6 +112,9 @@ class DistanceTable:
             runs = range(start, stop, TILE_PLACES)
             yield map(self._tile, [reach] * len(runs), [np.arange(i, min(i + TILE_PLACES, stop)) for i in runs])
 
+    def blocks_at(self, reach: Reach, rows: Indices) -> Iterator[Iterable[Tile]]:
+        yield (self._tile(reach, row) for row in rows[:, None])
+
     def _tile(self, reach: Reach, places: Indices) -> Tile:
         entries = slice(self.bounds[places[0]], self.bounds[places[-1] + 1])
         rows, positions = np.unique(self.destinations[entries], return_inverse=True)

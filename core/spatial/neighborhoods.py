@@ -31,6 +31,9 @@ class Neighborhood(Protocol):
     def blocks(self, reach: Reach, places: Floats | None) -> Iterator[Iterable[Tile]]:
         """Tiles that cover all places, in lazy blocks that threads can take one each."""
 
+    def blocks_at(self, reach: Reach, rows: Indices) -> Iterator[Iterable[Tile]]:
+        """The same for a few of the rows."""
+
     def nearest(self, count: int, rows: Indices) -> tuple[Floats, Indices]:
         """Distances and numbers of these rows' nearest rows, ascending; inf where there is none."""
 
@@ -112,6 +115,9 @@ class Space:
         descent = _Descent(reach, self.points if places is None else places[order], order, stacked)
         for cell in descent.blocks(_Cell(0, len(order), np.arange(self.size), self.points)):
             yield descent.tiles(cell)
+
+    def blocks_at(self, reach: Reach, rows: Indices) -> Iterator[Iterable[Tile]]:
+        return self.blocks(reach, self.points[rows])
 
     def groups(self, size: float, diameter: float) -> tuple[Indices, Floats]:
         sizes, diameters = self._splits

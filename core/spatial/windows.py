@@ -13,7 +13,7 @@ from ..support.task import Task
 from .interiors import Columns
 from .kernels import TAIL, Kernel
 from .neighborhoods import Neighborhood
-from .tiles import Reach, Tile, gather, places_of
+from .tiles import Reach, Tile, gather, places_of, radii_of
 
 Result = TypeVar("Result")
 
@@ -104,6 +104,14 @@ class Windows:
                 done += len(visited)
                 yield visited, result
             task.report(done / total)
+
+    def at_rows(self, bandwidth: float, rows: Indices) -> Iterator[Tile]:
+        """The windows of a few rows, with unbounded kernels ended early."""
+        reach = Reach(self.kernel, self.adaptive, np.array([bandwidth], float), self.limit, COARSE_TAIL)
+        return (tile for block in self.neighborhood.blocks_at(reach, rows) for tile in block)
+
+    def radii(self, bandwidth: float, task: Task) -> Floats:
+        return self.collect(bandwidth, lambda batch: {"radii": radii_of(batch)}, task, interior=True)["radii"]
 
     def collect(
         self,

@@ -57,7 +57,7 @@ def raised(flags: Iterable[tuple[Message, Mask]]) -> Flags:
 
 def out_of_range(name: str, value: float, low: float, high: float) -> Message:
     return Message(
-        "{name} must be from {low:g} to {high:g}, not {value:g}.", name=name, value=value, low=low, high=high
+        "{name} must be from {low:.10g} to {high:.10g}, not {value:.10g}.", name=name, value=value, low=low, high=high
     )
 
 

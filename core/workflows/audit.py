@@ -30,6 +30,7 @@ def audit_record(
         **({"event": sample.event} if sample.event else {}),
         "explanatory": [variable.name for variable in sample.variables],
         "global_fields": [variable.name for variable in sample.variables if variable.is_global],
+        "curved_fields": [variable.name for variable in sample.variables if variable.is_curved],
         "reference_levels": {
             sample.variables[column].name: sample.variables[column].levels[level]
             for column, level in fit.frame.terms.references.items()

@@ -61,8 +61,8 @@ def term_columns(prefix: str, names: list[str], terms: Iterable[int], values: Fl
     return [Column(term_field(prefix, names, j), values[:, i], j) for i, j in enumerate(terms)]
 
 
-def coefficient_columns(fit: Fit, signs: Indices) -> list[Column]:
-    by_term = {"C": fit.coefficients, "SE": fit.standard_errors, "T": fit.t_values, "SIG": signs}
+def coefficient_columns(fit: Fit, p_values: Floats, signs: Indices) -> list[Column]:
+    by_term = {"C": fit.coefficients, "SE": fit.standard_errors, "T": fit.t_values, "P": p_values, "SIG": signs}
     known = ~np.isnan(fit.coefficients)
     return [
         Column(term_field(prefix, fit.names, j), values[:, j], j, known[:, j])

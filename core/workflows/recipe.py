@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ..data.checks import independent
 from ..data.sample import Sample
 from ..data.settings import Settings
 from ..models.global_model import global_regression
@@ -53,7 +54,8 @@ class Recipe:
         warnings: list[Message] = []
         if self.sample.times is not None and settings.time_scale is None:
             # Every kind takes the balance of space and time that is best for GWR, which is far quicker to find.
-            scale, warnings = search_time_scale(self.sample, settings, task.part(0, kind.time_share))
+            sample = independent(self.sample) if self.learning else self.sample
+            scale, warnings = search_time_scale(sample, settings, task.part(0, kind.time_share))
             settings, task = replace(settings, time_scale=scale), task.part(kind.time_share, 1)
         fit = kind.fit(self.sample, settings, *filter(None, [self.learning]), task)
         return replace(fit, warnings=(*fit.warnings, *warnings))

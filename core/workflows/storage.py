@@ -21,7 +21,7 @@ from ..support.messages import GwrError, Message
 from ..support.task import Task
 from .recipe import KINDS, Recipe
 
-FORMAT, VERSION = "gwr-toolbox-model", 1
+FORMAT, VERSION = "gwr-toolbox-model", 2
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ class SavedModel:
     """With every search's answer filled in."""
     schema: Schema
     audit: dict[str, Any]
+    labels: np.ndarray | None = None
+    """From Python: the rows' index, if it was of numbers, dates or text."""
 
     def fit(self, task: Task) -> Fitted:
         """Without any search, but known to have had one, which matters to its significance."""
@@ -56,8 +58,9 @@ def save_model(path: str | Path, model: SavedModel) -> None:
         "learning": recipe.learning and asdict(recipe.learning),
         "context": {"schema": asdict(model.schema), "audit": model.audit},
     }
+    arrays: dict[str, Any] = sample.arrays | ({} if model.labels is None else {"labels": model.labels})
     with whole_file(Path(path)) as partial, partial.open("wb") as file:
-        np.savez_compressed(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **sample.arrays)
+        np.savez_compressed(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
 
 
 def load_model(path: str | Path) -> SavedModel:
@@ -74,7 +77,8 @@ def load_model(path: str | Path) -> SavedModel:
                         version=header["version"],
                     )
                 )
-            return _model(header, {name: archive[name] for name in Sample.ARRAYS if name in archive})
+            model = _model(header, {name: archive[name] for name in Sample.ARRAYS if name in archive})
+            return replace(model, labels=archive.get("labels"))
     except GwrError:
         raise
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
@@ -90,8 +94,10 @@ def damaged(path: str | Path) -> Message:
 def _model(header: dict[str, Any], arrays: dict[str, Any]) -> SavedModel:
     variables = tuple(Variable(**{**each, "levels": tuple(each["levels"])}) for each in header["variables"])
     sample = Sample(variables=variables, dependent=header["dependent"], event=header.get("event"), **arrays)
+    earlier = {"errors": "classic", "shrinkage": "never"}  # all that version 1 had
     asked, settled = (
-        Settings(**{**header[key], "bandwidths": tuple(header[key]["bandwidths"])}) for key in ("settings", "settled")
+        Settings(**{**earlier, **header[key], "bandwidths": tuple(header[key]["bandwidths"])})
+        for key in ("settings", "settled")
     )
     learning = header["learning"] and Learning(**header["learning"])
     if header["kind"] not in KINDS:

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import compress
 
 import numpy as np
 
 from ..data.layout import own_order, sites
 from ..data.sample import Sample
-from ..data.terms import constant_flags, varying
+from ..data.terms import Terms, constant_flags, varying
 from ..families import FAMILIES, Family
+from ..models.multiscale.fit import given_bandwidths
 from ..results.accuracy import accuracy
 from ..spatial.neighborhoods import halving_bounds, spatial_order
 from ..support.arrays import Floats, Indices, Mask
@@ -97,7 +97,8 @@ def assign_folds(sample: Sample, by: str, count: int, seed: int) -> Indices:
 
 def validate(recipe: Recipe, task: Task, *, by: str = FOLDS_BY[0], count: int = 5, seed: int = 0) -> Validation:
     """Whatever the recipe leaves to a search is searched again in each fold."""
-    sample = recipe.sample
+    # Only the predictions are scored, and they are the same under either errors.
+    recipe, sample = replace(recipe, settings=replace(recipe.settings, errors="classic")), recipe.sample
     folds = assign_folds(sample, by, count, seed)
     predicted, overall = np.empty((2, len(sample)))
     flags: dict[str, tuple[Message, np.ndarray]] = {}
@@ -109,7 +110,7 @@ def validate(recipe: Recipe, task: Task, *, by: str = FOLDS_BY[0], count: int = 
         reduced = _with_variables(recipe, varies) if varies.any() else recipe
         training, held = _trimmed(reduced, np.flatnonzero(folds != fold)), reduced.sample.take(test)
         try:
-            fit = training.fit(part.part(0, 0.8))
+            fit = _bandwidths_for(training, sample).fit(part.part(0, 0.8))
             overall[test] = fit.predict_globally(held, part.part(0.8, 0.9))
         except GwrError as error:
             cause = Message(
@@ -149,10 +150,27 @@ def validate(recipe: Recipe, task: Task, *, by: str = FOLDS_BY[0], count: int = 
 
 
 def _with_variables(recipe: Recipe, kept: Mask) -> Recipe:
-    sample = recipe.sample
-    return replace(
-        recipe, sample=replace(sample, X=sample.X[:, kept], variables=tuple(compress(sample.variables, kept)))
+    return replace(recipe, sample=recipe.sample.with_variables(kept))
+
+
+def _bandwidths_for(recipe: Recipe, whole: Sample) -> Recipe:
+    """A multiscale model's given bandwidths, for the local terms that a part of the `whole` sample still has."""
+    if not recipe.settings.bandwidths:
+        return recipe
+    before, after = Terms.of(whole), Terms.of(recipe.sample)
+    given = given_bandwidths(before, recipe.settings)
+
+    def owners(terms: Terms) -> list[str | None]:
+        columns = [terms.items[j].column for j in terms.local]
+        return [None if column is None else terms.variables[column].name for column in columns]
+
+    by_term, by_owner = (
+        dict(zip(keys, given, strict=True)) for keys in ([before.names[j] for j in before.local], owners(before))
     )
+    kept = tuple(
+        by_term.get(after.names[j], by_owner[owner]) for j, owner in zip(after.local, owners(after), strict=True)
+    )
+    return replace(recipe, settings=replace(recipe.settings, bandwidths=kept))
 
 
 def _trimmed(recipe: Recipe, rows: Indices) -> Recipe:

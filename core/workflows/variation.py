@@ -63,29 +63,28 @@ def scale_profile(fit: Fit, low: float, high: float, task: Task) -> ScaleProfile
 
 def bandwidth_interval(fit: Fit, task: Task) -> tuple[float, float] | None:
     """The span of the highest Akaike weights that add up to 95%, on an even grid."""
-    trail = [trial for trial in fit.trail if math.isfinite(trial.aicc)]
-    if len(trail) < 3:
+    criterion, trail = fit.settings.criterion, [trial for trial in fit.trail if math.isfinite(trial.aicc)]
+    if len(trail) < 3 or criterion == "cv":  # which is no likelihood, and so has no weights
         return None
-    at, aicc = np.array([(trial.bandwidth, trial.aicc) for trial in trail]).T
+    at, scores = np.array([(trial.bandwidth, getattr(trial, criterion)) for trial in trail]).T
     adaptive = fit.frame.windows.adaptive
     if not adaptive or np.diff(at).max() > 1:
         # The search saw too little of the curve, and unevenly: score an even grid where it matters.
         dense = np.geomspace(at[0], at[-1], 4000)
-        plausible = dense[PchipInterpolator(np.log(at), aicc)(np.log(dense)) <= aicc.min() + SUPPORT]
-        plausible = np.append(plausible, at[aicc.argmin()])
+        plausible = dense[PchipInterpolator(np.log(at), scores)(np.log(dense)) <= scores.min() + SUPPORT]
+        plausible = np.append(plausible, at[scores.argmin()])
         search = new_search(Baseline.of(fit.frame, fit.family), _problem(fit), fit.settings)
         low, high = max(plausible.min() / 1.02, at[0]), min(plausible.max() * 1.02, at[-1])
         grid = np.linspace(low, high, int(np.clip(40_000 // len(fit.frame), 7, 32)))
-        search.closely(search.rounded(grid), float(at[aicc.argmin()]), task)
-        at, aicc = np.array([(s.bandwidth, s.aicc) for s in search.trail if math.isfinite(s.aicc)]).T
+        search.closely(search.rounded(grid), float(at[scores.argmin()]), task)
+        at, scores = np.array([(s.bandwidth, getattr(s, criterion)) for s in search.trail if math.isfinite(s.aicc)]).T
         if len(at) < 2:
             return float(at[0]), float(at[0])
     grid = np.arange(at[0], at[-1] + 1) if adaptive else np.linspace(at[0], at[-1], 2000)
-    weights = np.exp((aicc.min() - PchipInterpolator(at, aicc)(grid)) / 2)
+    weights = np.exp((scores.min() - PchipInterpolator(at, scores)(grid)) / 2)
     order = np.argsort(-weights, kind="stable")
     kept = grid[order[: np.searchsorted(weights[order].cumsum(), 0.95 * weights.sum()) + 1]]
-    if fit.settings.criterion == "aicc":
-        kept = np.append(kept, fit.bandwidth)
+    kept = np.append(kept, fit.bandwidth)
     return float(kept.min()), float(kept.max())
 
 

@@ -9,7 +9,7 @@ from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsProject, QgsRasterLayer
 
 from gwr_toolbox.algorithms.inputs import grid
-from gwr_toolbox.core import fit_gwr, predict
+from gwr_toolbox.core import fit_gwr, load_model, predict
 from support import data, oracle
 from support.layers import CRS, GEORGIA, ORIGIN, colors, layer, points, read, read_raster, run, write_raster
 
@@ -204,6 +204,19 @@ def test_version_1_files_still_give_their_predictions(kind):
         expected[kind],
         rtol=1e-4,
     )
+
+
+def test_version_1_files_keep_classic_errors():
+    settings = load_model(FIXTURES / "version-1-gwr.gwr").core.settings
+    assert (settings.errors, settings.shrinkage) == ("classic", "never")
+
+
+def test_version_2_files_still_give_their_intervals():
+    expected, model = json.loads((FIXTURES / "version-2.json").read_text()), load_model(FIXTURES / "version-2-gwr.gwr")
+    found = predict(model, expected["xy"], expected["X"])
+    for name in ("mean", "low", "high"):
+        assert_allclose(getattr(found, name), expected[name], rtol=1e-4)
+    assert model.to_frame().index[0] == "r0"
 
 
 def test_a_file_that_is_no_model_is_named():

@@ -15,7 +15,7 @@ from ..charts.maps import Map, small_maps
 from ..charts.scales import search_curve, term_scales
 from ..colors import Scale
 from .document import Report, Row
-from .shared import data_charts, diagnostic_rows, residual_histogram, term_labels
+from .shared import curve_chart, data_charts, diagnostic_rows, residual_histogram, term_labels
 
 LOGGED_SCORES = 40
 
@@ -52,6 +52,7 @@ def local_report(run: Run, study: LayerStudy, analysis: LocalAnalysis) -> Report
 
     report.heading(tr("Charts"))
     _bandwidth_chart(report, study, analysis)
+    curve_chart(report, fit)
     residual_histogram(report, fit)
     data_charts(report, study)
     return report
@@ -77,14 +78,18 @@ def _log_trail(run: Run, study: LayerStudy, fit: Fit) -> None:
 
 def _significance_note(analysis: LocalAnalysis) -> str:
     found = analysis.significance
-    return {
-        "map-wide": tr(
-            "Significance is map-wide: a term with no effect is marked anywhere on about {percent:g}% of maps, or on "
-            "more if the model fits much worse in some places than in others."
-        ),
+    method = {
+        "map-wide": tr("Significance is map-wide, at {percent:g}%."),
         "da-silva-fotheringham": tr("Significance is at {percent:g}%, with da Silva and Fotheringham's correction."),
         "uncorrected": tr("Significance is at {percent:g}% in each place, with no correction for the many tests."),
     }[found.method].format(percent=100 * found.alpha)
+    if analysis.fit.settings.errors == "robust":
+        return f"{method} {tr('The standard errors are robust to unequal, heavy-tailed and correlated noise.')}"
+    classic = tr(
+        "The standard errors are classic: they assume equal, independent noise. On real data they often mark a "
+        "field that has no effect."
+    )
+    return f"{method} {classic}"
 
 
 def _local_rows(analysis: LocalAnalysis) -> Iterator[Row]:
@@ -115,7 +120,7 @@ def _local_rows(analysis: LocalAnalysis) -> Iterator[Row]:
             tr("Largest condition number"),
             number(known.max(), 3),
             "",
-            tr("Above 30, local coefficients are hard to tell apart."),
+            tr("Large where fields are alike, or merely far from zero. The VIFs tell which."),
         ]
 
 
@@ -129,15 +134,13 @@ def _inference_table(report: Report, study: LayerStudy, analysis: LocalAnalysis)
     columns[tr("Critical t")] = {j: f"{t:.3f}" for j, t in enumerate(found.critical)}
     columns[tr("Critical t (da Silva-Fotheringham)")] = {j: f"{t:.3f}" for j, t in enumerate(found.conventional)}
     columns[tr("Largest local VIF")] = {j: number(vif, 3) for j, vif in zip(local[1:], vifs, strict=True)}
+    columns[tr("p-value of variation")] = {j: p_value(p) for j, p in analysis.constancy.p_values.items()}
+    if analysis.shuffled is not None:
+        columns[tr("The same, by shuffling")] = dict(zip(local, map(p_value, analysis.shuffled), strict=True))
     note = tr(
-        "A coefficient is significant where its |t| exceeds the critical t. A local VIF "
-        "above 7.5 warns of collinearity."
+        "A coefficient is significant where its P_ field is below alpha; at a typical feature, that is where its |t| "
+        "exceeds the critical t. A small p-value of variation says that it is not the same everywhere."
     )
-    if analysis.variation is not None:
-        columns[tr("p-value of variation")] = dict(zip(local, map(p_value, analysis.variation), strict=True))
-        note += " " + tr(
-            "A small p-value of variation says that the coefficient varies more than shuffled locations make it."
-        )
     names = [name if j in local else tr("{name} (global)").format(name=name) for j, name in enumerate(term_labels(fit))]
     report.table(
         [tr("Term"), *columns],

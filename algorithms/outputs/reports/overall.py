@@ -11,7 +11,7 @@ from ...run import Run
 from ...text import tr
 from ..charts.residuals import against_fitted, quantile_plot
 from .document import Report, Row
-from .shared import data_charts, diagnostic_rows, residual_histogram, residual_label
+from .shared import curve_chart, data_charts, diagnostic_rows, residual_histogram, residual_label
 
 
 def global_report(run: Run, study: LayerStudy, analysis: GlobalAnalysis) -> Report:
@@ -37,6 +37,7 @@ def global_report(run: Run, study: LayerStudy, analysis: GlobalAnalysis) -> Repo
         lambda: against_fitted(fit.fitted, residuals, label),
         tr("A funnel means unequal variance, and a curve a relationship that is not straight."),
     )
+    curve_chart(report, fit)
     residual_histogram(report, fit)
     report.chart(
         tr("Normal Q-Q plot"), lambda: quantile_plot(residuals, label), tr("Normal residuals follow the line.")

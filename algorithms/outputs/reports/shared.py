@@ -5,8 +5,10 @@ from ....core.results.fit import Fit
 from ....core.solvers.summary import Summary
 from ....core.support.numerals import number
 from ....core.workflows.analysis.base import term_names
+from ....core.workflows.constancy import fitted_curves
 from ...inputs.study import LayerStudy
 from ...text import say, tr
+from ..charts.curves import curve_panels
 from ..charts.residuals import box_plots, histogram
 from ..charts.scatter_matrix import MAX_VARIABLES, scatter_matrix
 from .document import Report, Row
@@ -41,6 +43,11 @@ def diagnostic_rows(fit: Fit, summaries: list[Summary]) -> list[Row]:
             row(tr("Deviance"), "deviance", tr("The misfit that is left."), 6),
         ]
     rows += [
+        row(
+            tr("Leave-one-out R²") if fit.family.identity_link else tr("Leave-one-out deviance explained"),
+            "predicted",
+            tr("With each feature left out of its own fit. Far below the fitted figure, the model overfits."),
+        ),
         [
             "AICc",
             *(f"{summary.aicc:,.2f}" for summary in summaries),
@@ -66,6 +73,12 @@ def residual_histogram(report: Report, fit: Fit) -> None:
         lambda: histogram(values, residual_label(fit)),
         tr("A long tail points to outliers, or to a missing variable."),
     )
+
+
+def curve_chart(report: Report, fit: Fit) -> None:
+    if curves := list(fitted_curves(fit)):
+        caption = tr("Each field's effect, against that at its median, with the other fields held still.")
+        report.chart(tr("Fitted curves"), lambda: curve_panels(curves), caption)
 
 
 def data_charts(report: Report, study: LayerStudy) -> None:

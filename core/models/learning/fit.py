@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csc_matrix
@@ -16,6 +17,7 @@ from ...families.gaussian import Gaussian
 from ...results.advice import event_notes, limit_warnings, table_warnings
 from ...results.diagnostics import LocalFit, unvarying_flag
 from ...results.fitted import Fitted
+from ...results.intervals import Intervals, Margins
 from ...results.prediction import FAR, Prediction, beyond_reach
 from ...spatial.neighborhoods import Space, spatial_order
 from ...spatial.tiles import Tile, gather, neighbors_of, radii_of
@@ -59,7 +61,6 @@ class Learned(Fitted):
         return self.committee.ask_everywhere(self.frame.terms.design(rows.X)[1:].T, task)
 
     def predict(self, rows: Rows, task: Task, alpha: float = 0.05) -> Prediction:
-        """Its standard error is the held-out error around the nearest row."""
         frame, committee, points = self.frame, self.committee, rows.points(self.settings.time_scale)
         far = beyond_reach(frame, self.radii, points, task)
         design = frame.terms.design(rows.X)
@@ -69,17 +70,28 @@ class Learned(Fitted):
             mean[votes.indices[voters[model]]] += votes.data[voters[model]] * outcome.predictions
         if weight := committee.learning.global_weight:
             mean = (mean + weight * committee.ask_everywhere(X, task.part(1, 1))) / (1 + weight)
-        error = self.errors[frame.order[frame.windows.neighborhood.nearest_to(1, points)[1][:, 0]]]
-        margin, limits = -ndtri(alpha / 2) * error, (0, 1) if committee.binary else (-np.inf, np.inf)
+        margins, limits = self._margins(points, mean, alpha, task), (0, 1) if committee.binary else (-np.inf, np.inf)
         outside = zip(frame.terms.names, frame.outside(design).T, strict=True)
         flags = [(FAR, far), *((Message("{field} is outside its range", field=name), marks) for name, marks in outside)]
         return Prediction(
             mean=mean,
-            standard_error=error,
-            low=(mean - margin).clip(*limits),
-            high=(mean + margin).clip(*limits),
+            standard_error=margins.standard_error,
+            low=(mean + margins.low).clip(*limits),
+            high=(mean + margins.high).clip(*limits),
             flags=[*raised(flags), *frame.terms.unseen_flags(rows.X)],
         )
+
+    def _margins(self, points: Floats, mean: Floats, alpha: float, task: Task) -> Margins:
+        frame = self.frame
+        if self.settings.errors == "robust" and not self.committee.binary:
+            return self._intervals.at(points, mean, alpha, task.threads)
+        error = self.errors[frame.order[frame.windows.neighborhood.nearest_to(1, points)[1][:, 0]]]
+        return Margins(error, ndtri(alpha / 2) * error, -ndtri(alpha / 2) * error)
+
+    @cached_property
+    def _intervals(self) -> Intervals:
+        held_out = self.held_out[self.frame.order]
+        return Intervals(self.frame.points, held_out, self.frame.sample.y - held_out)
 
     def _votes(self, points: Floats, task: Task) -> csc_matrix:
         """Each model's share in each place's prediction: (places, models)."""

@@ -14,10 +14,11 @@ from ...data.frame import Frame
 from ...data.response import Response
 from ...data.sample import Sample
 from ...data.settings import Settings
+from ...data.terms import Terms
 from ...families import FAMILIES
 from ...families.gaussian import Gaussian
-from ...results.advice import fit_notes, fit_warnings
-from ...results.fit import Estimates, Fit, assemble
+from ...results.advice import fit_notes, fit_warnings, shrinkage_note
+from ...results.fit import Estimates, Fit
 from ...solvers.baseline import Baseline
 from ...solvers.local import Problem
 from ...solvers.newton import MAX_STEP
@@ -25,6 +26,8 @@ from ...solvers.penalty import SEPARATION
 from ...support.arrays import Floats
 from ...support.messages import GwrError, Message
 from ...support.task import Task
+from .. import shrinkage
+from ..assembly import assemble
 from ..gwr import fit_frame, whole
 from .backfit import Step, backfit
 from .inference import respond, spot_check
@@ -50,12 +53,29 @@ def mgwr(sample: Sample, settings: Settings, task: Task) -> Fit:
                 values=MAX_VALUES,
             )
         )
-    given = _given(frame, settings)
-    state = _State(Baseline.of(frame, FAMILIES[settings.family]), settings)
-    searched = search_range(frame, settings, len(given)) if None in given else None
-    settled = True
+    baseline, first = Baseline.of(frame, FAMILIES[settings.family]), 0.5 if settings.shrinkage == "always" else 0.95
+    plain, errors = _fit(baseline, settings, task.part(0, first))
+    if not shrinkage.is_wanted(settings, plain.summary.cv, errors):
+        return plain
+    # The ridge that is best for GWR is far quicker to find.
+    ridge = _start(baseline, replace(settings, shrinkage="always"), task.part(first, first)).ridge
+    fit = _fit(baseline, replace(settings, ridge=ridge), task.part(first, 1))[0]
+    return replace(fit, notes=(shrinkage_note(plain, fit), *fit.notes))
+
+
+def _start(baseline: Baseline, settings: Settings, task: Task) -> Fit:
+    return fit_frame(baseline, replace(settings, search="automatic", errors="classic"), task)
+
+
+def _fit(baseline: Baseline, settings: Settings, task: Task) -> tuple[Fit, list[float]]:
+    """And the leave-one-out errors of the single bandwidths that were tried."""
+    given, state = given_bandwidths(baseline.frame.terms, settings), _State(baseline, settings)
+    searched = search_range(baseline.frame, settings, 1) if None in given else None  # each smoother has one term
+    settled, errors = True, []
     if searched:
-        state.start_from(fit_frame(state.baseline, replace(settings, search="automatic"), task.part(0, 0.1)))
+        start = _start(baseline, replace(settings, shrinkage="never"), task.part(0, 0.1))
+        errors = [trial.cv for trial in start.trail]
+        state.start_from(start)
         settled = state.search(given, searched, task.part(0.1, 0.5))
     else:
         state.use([bandwidth or 0.0 for bandwidth in given], task.part(0, 0.1))
@@ -67,7 +87,7 @@ def mgwr(sample: Sample, settings: Settings, task: Task) -> Fit:
     converged = converged and state.probed
     warnings = _warnings(fit, given, settled, converged)
     notes = [*fit_notes(fit), *notes, *[Message("Backfitting converged.")] * converged]
-    return replace(fit, notes=tuple(notes), warnings=(*fit_warnings(fit, estimates), *warnings))
+    return replace(fit, notes=tuple(notes), warnings=(*fit_warnings(fit, estimates), *warnings)), errors
 
 
 class _State:
@@ -127,21 +147,35 @@ class _State:
 
     def infer(self, task: Task, *, converged: bool) -> tuple[Fit, Estimates, list[Message]]:
         frame, (model, target) = self.frame, self._working()
-        responses = respond(model, self.sketches, self.settings.seed, task.part(0, 0.7))
+        responses = respond(model, self.sketches, self.settings.seed, task.part(0, 0.6))
         self.probed = responses.converged
         partials = target - self.components.sum(0) + self.components
         partials[0] += self.level
         model = replace(model, prior=model.prior + self.level * (np.arange(len(model.prior)) == 0))
         surfaces = MultiscaleSurfaces(
-            frame, model, self.means, self.bandwidths, partials, responses, not self.family.least_squares
+            frame,
+            model,
+            self.means,
+            self.bandwidths,
+            partials,
+            responses,
+            not self.family.least_squares,
+            self.sketches,
         )
-        estimates, traces = surfaces.at(None, frame.design, task.part(0.7, 0.9))
+        estimates, traces = surfaces.at(None, frame.design, task.part(0.6, 0.8))
         surfaces = replace(surfaces, variances=estimates.variances)
         estimates = replace(estimates, unconverged=np.full(len(frame), not (converged and self.probed)))
         bandwidths = np.full(len(frame.terms), math.inf)
         bandwidths[frame.terms.local] = self.bandwidths
         fit = assemble(
-            "mgwr", self.settings, self.baseline, self.family, surfaces, estimates, tuple(bandwidths.tolist())
+            "mgwr",
+            self.settings,
+            self.baseline,
+            self.family,
+            surfaces,
+            estimates,
+            tuple(bandwidths.tolist()),
+            task.part(0.8, 0.9),
         )
         notes = []
         if not responses.exact:
@@ -186,12 +220,14 @@ class _State:
             self.beta[terms.local],
             least,
             SEPARATION.precision * self.baseline.separated[terms.globals],
+            self.baseline.shrinkage(self.settings.ridge or 0.0),
         ), target
 
     def _term_search(self, model: Additive, term: int, residual: Floats, bounds: Range, others: float) -> Search:
         x, y, weight, rows = model.x[term].T, residual[:, 0], model.weight[:, 0], len(self.frame)
         response, prior = Response(y, np.zeros(rows), weight), model.prior[[term]]
         problem = Problem(self.frame.windows, Gaussian(), x, np.zeros((0, rows)), response, prior, np.zeros(0))
+        problem = replace(problem, shrinkage=model.shrinkage[[term]])
         evaluator = Evaluator(problem, response.deviance(Gaussian(), prior * x[0]), part_of=(self.family, others))
         return Search(evaluator, problem.windows, self.settings, bounds, self.family, thorough=False)
 
@@ -228,9 +264,9 @@ class _State:
         return False
 
 
-def _given(frame: Frame, settings: Settings) -> list[float | None]:
+def given_bandwidths(terms: Terms, settings: Settings) -> list[float | None]:
     """One entry per local term, from a list by local term or by variable."""
-    terms, listed = frame.terms, list(settings.bandwidths)
+    listed = list(settings.bandwidths)
     local = [terms.items[j] for j in terms.local]
     if len(listed) == len(terms.variables) + 1 != len(local):
         listed = [listed[0 if term.column is None else term.column + 1] for term in local]
@@ -256,7 +292,7 @@ def _warnings(fit: Fit, given: list[float | None], settled: bool, converged: boo
     if not settled:
         yield Message("The bandwidths were still moving when the search ended. Several sets fit about equally well.")
     searched = [j for j, bandwidth in zip(fit.frame.terms.local, given, strict=True) if bandwidth is None]
-    if fit.range and (narrow := [fit.names[j] for j in searched if fit.bandwidths[j] <= fit.range.low]):
+    if fit.range and (narrow := [fit.names[j] for j in searched if fit.range.is_at_floor(fit.bandwidths[j])]):
         yield Message(
             "The bandwidth of {fields} is the lower limit of the search: {fields:it varies|they vary} at a finer scale "
             "than that allows, or an important variable is missing.",

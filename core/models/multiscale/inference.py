@@ -81,7 +81,7 @@ def _solve(model: Additive, sketches: list[Sketch], task: Task) -> Floats:
     for term, sketch in enumerate(sketches):
         x = model.x[term]
         smoother = sketch.weights.toarray()
-        smoother *= x / np.maximum(model.information(term, sketch), model.least)
+        smoother *= x / model.with_prior(term, model.information(term, sketch))
         smoother *= (model.weight * x).T
         gains[term] = _divide((1 + RIDGE) * np.eye(rows) - smoother, smoother)
         task.report(0.6 * (term + 1) / len(sketches))
@@ -98,6 +98,18 @@ def _divide(matrix: Floats, right: Floats) -> Floats:
     return np.linalg.solve(matrix, right) if NUMPY_HAS_BLAS else lu_solve(lu_factor(matrix), right)
 
 
+def unexplained(model: Additive, sketches: list[Sketch], task: Task) -> Floats:
+    """What the other terms leave of each local term, then of each global one: (terms, rows). A slope rests on that."""
+    values = np.hstack([model.x[..., 0].T, model.global_x])
+    owners = np.minimum(np.arange(values.shape[1]), len(sketches))
+
+    def without_own(index: int, step: Step) -> Step:
+        return lambda others: step(others) * ((owners != index) & (owners > 0))
+
+    steps = [without_own(*each) for each in enumerate(model.steps(list(sketches), values, noise=True))]
+    return (values - backfit(steps, np.zeros((len(steps), *values.shape)), 1e-2, task)[0].sum(0)).T
+
+
 def spot_check(model: Additive, sketches: list[Sketch], units: Floats, task: Task) -> Iterator[tuple[int, int, float]]:
     """Some rows and local terms, with their coefficient's variance worked out without probes.
 
@@ -110,7 +122,7 @@ def spot_check(model: Additive, sketches: list[Sketch], units: Floats, task: Tas
     def local(term: int, sketch: Sketch) -> Step:
         x, wanted = model.x[term], np.zeros((len(model.weight), len(rows)))
         wanted[rows, columns] = units[terms, term]
-        total = np.maximum(model.information(term, sketch), model.least)
+        total = model.with_prior(term, model.information(term, sketch))
         return lambda others: model.weight * x * sketch.transposed((wanted - x * others) / total)
 
     def overall(others: Floats) -> Floats:

@@ -60,6 +60,8 @@ class Additive:
     """The prior tops a window's information up to this."""
     ridge: Floats
     """The precision of a prior around zero on each global term."""
+    shrinkage: Floats
+    """The precision of a prior around `prior` on each local term."""
 
     @cached_property
     def regression(self) -> Floats:
@@ -77,12 +79,15 @@ class Additive:
     def information(self, term: int, smooth: Step) -> Floats:
         return smooth(self.weight * self.x[term] ** 2)
 
+    def with_prior(self, term: int, information: Floats) -> Floats:
+        return np.maximum(information + float(self.shrinkage[term]), self.least)
+
     def steps(self, smoothers: list[Step], target: Floats, *, noise: bool = False) -> list[Step]:
         """For fitting `target`. Noise has no prior to fall back on."""
 
         def local(term: int, smooth: Step) -> Step:
             x, information = self.x[term], self.information(term, smooth).astype(target.dtype, copy=False)
-            total = np.maximum(information, self.least)
+            total = self.with_prior(term, information)
             pull = 0.0 if noise else x * (1 - information / total) * self.prior[term]
             before, after = (self.weight * x).astype(target.dtype), (x / total).astype(target.dtype)
             return lambda others: after * smooth(before * (target - others)) + pull

@@ -6,18 +6,22 @@ from dataclasses import dataclass, field, fields
 import numpy as np
 
 from ...data.frame import Frame
-from ...results.fit import Estimates
+from ...results.fit import FAR_OUTSIDE, Estimates
+from ...results.linearized import Linearized, Reaction, Residuals
 from ...spatial.tiles import Tile, gather, places_of, radii_of, spans
 from ...spatial.windows import columns_of
-from ...support.arrays import Floats
+from ...support.arrays import Floats, Indices
 from ...support.linalg import product
 from ...support.noise import Noise
 from ...support.task import Task
 from ..gwr_surfaces import WEAK
-from .inference import Responses
-from .smoothers import Additive
+from .backfit import backfit
+from .inference import Responses, unexplained
+from .smoothers import Additive, Sketch
 
 NUMBERS_AT_ONCE = 8_000_000
+COLUMNS_AT_ONCE = 4
+"""Backfitting remembers many copies of each."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class MultiscaleSurfaces:
     """(components, rows, 1)."""
     responses: Responses
     penalizes: bool
+    sketches: list[Sketch]
     variances: Floats = field(default_factory=lambda: np.zeros((0, 0)))
     """Of the coefficients at the model's own rows, once they are known."""
 
@@ -68,7 +73,7 @@ class MultiscaleSurfaces:
         design = np.zeros(shape[::-1]) if design is None else design
         coefficients, variances = np.empty((2, *shape))
         weak = np.zeros(shape, bool)
-        outside, penalized = self.frame.outside(design), np.zeros(shape[0], bool)
+        outside, penalized = self.frame.outside(design, FAR_OUTSIDE), np.zeros(shape[0], bool)
         radii, traces, extra = np.full(shape[0], np.inf), np.zeros(len(terms)), np.zeros((2, shape[0]))
         intercept, link = np.zeros((2, shape[0], 1 + self.responses.partials.shape[2]))
         for each in self._smooth(self.responses.partials, points, None if own else design, task):
@@ -111,15 +116,54 @@ class MultiscaleSurfaces:
         maxima[:, 0] = (np.abs(intercept) / errors[:, :1]).max(0)
         return maxima
 
+    def linearized(self, estimates: Estimates, residuals: Residuals, task: Task) -> list[Linearized]:
+        """Each term by itself, on what the others leave of it."""
+        terms, x = self.frame.terms, unexplained(self.model, self.sketches, task.part(0, 0.5)) * residuals.root
+        slopes = (estimates.coefficients / np.diag(self.units)).T[terms.local]
+        slopes[0] = self.partials[0, :, 0] - residuals.pearson / residuals.root  # the intercept of the centered terms
+        slopes -= slopes.mean(1, keepdims=True)  # a large level would cost digits
+        radii = {each: self.frame.windows.radii(each, task.part(1, 1)) for each in set(self.bandwidths)}
+        models = [
+            Linearized(
+                terms=terms.local[[i]],
+                functions=np.eye(1),
+                x=x[[i]],
+                target=x[i] * slopes[i] + residuals.stretched,
+                bandwidth=bandwidth,
+                radii=radii[bandwidth],
+            )
+            for i, bandwidth in enumerate(self.bandwidths)
+        ]
+        if count := len(terms.globals):
+            models.append(
+                Linearized(terms=terms.globals, functions=np.eye(count), x=x[-count:], target=residuals.stretched)
+            )
+        return models
+
+    def respond(self, values: Floats, weight: Floats, rows: Indices, task: Task) -> Reaction:
+        model, local = self.model, self.frame.terms.local
+        left, slopes = np.empty_like(values), np.empty((len(rows), len(local), len(values)))
+        runs = [slice(start, start + COLUMNS_AT_ONCE) for start in range(0, len(values), COLUMNS_AT_ONCE)]
+        for index, columns in enumerate(runs):
+            target = np.ascontiguousarray(values[columns].T)
+            steps = model.steps(list(self.sketches), target, noise=True)
+            parts = backfit(steps, np.zeros((len(steps), *target.shape)), 1e-3, task.step(index, len(runs)))[0]
+            left[columns] = (residuals := target - parts.sum(0)).T
+            for term, smooth in enumerate(self.sketches):
+                sums = smooth(model.weight * model.x[term] * (residuals + parts[term]))
+                slopes[:, term, columns] = (sums / model.with_prior(term, model.information(term, smooth)))[rows]
+        units, own = self.units[np.ix_(local, local)], unexplained(model, self.sketches, task.part(1, 1))
+        return Reaction(left, units @ slopes, own[: len(local)] / np.diag(units)[:, None])
+
     def _smooth(self, noise: Floats, points: Floats | None, design: Floats | None, task: Task) -> Iterator[_Smoothed]:
         terms = self.frame.terms
         for index, term in enumerate(terms.local.tolist()):
             found = self._windows(index, noise[index], points, design, task.step(index, len(terms.local)))
             columns, information = found.pop("columns"), found["information"]
-            total = np.maximum(information, self.model.least)
+            total = self.model.with_prior(index, information)
             columns[:, 0] += (total - information) * self.model.prior[index]
             columns /= np.where(found["empty"], np.nan, total)[:, None]
-            found["penalized"] = (total > information) & self.penalizes
+            found["penalized"] = (total > information + self.model.shrinkage[index]) & self.penalizes
             yield _Smoothed(term, columns, (total - information) / total**2, found)
         overall = product(self.model.regression, np.hstack([self.partials[-1], noise[-1]]))
         count = len(self.frame) if points is None else len(points)

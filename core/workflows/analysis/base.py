@@ -11,6 +11,7 @@ from ...results.significance import METHODS
 from ...support.messages import Flags, Message, out_of_range
 from ...support.numerals import number
 from ..columns import Column
+from ..constancy import Constancy
 
 Cell = Message | str
 Table = tuple[Sequence[Cell], Sequence[Sequence[Cell]]]
@@ -90,3 +91,12 @@ def time_sentences(study: Study, fit: Fitted) -> Iterator[Message]:
 
 def term_names(fit: Fit) -> list[Cell]:
     return [Message("Intercept"), *fit.names[1:]]
+
+
+def curve_sentences(found: Constancy) -> Iterator[Message]:
+    if found.curved:
+        yield Message(
+            "The effect of {fields} is curved, not a straight line. List {fields:it|them} under Curved fields "
+            "(CURVED_FIELDS) to fit one curve for the whole area.",
+            fields=found.curved,
+        )

@@ -6,17 +6,30 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...data.study import Study
+from ...results.advice import verdict
 from ...results.diagnostics import WindowDiagnostics, describe_windows
 from ...results.fit import Fit
+from ...results.mapwide import MapWide
 from ...results.moran import Moran, moran
 from ...results.significance import Significance, significance
 from ...support.arrays import Floats
 from ...support.messages import Flags, Message
-from ...support.numerals import number, percent
+from ...support.numerals import number, p_value, percent
 from ...support.task import Task
 from ..columns import Column, coefficient_columns, fitted_columns, moran_columns, term_columns
+from ..constancy import Constancy, examine
 from ..variation import bandwidth_interval, variation_p_values
-from .base import Analysis, Cell, Inference, Table, bandwidth_sentence, model_sentence, term_names, time_sentences
+from .base import (
+    Analysis,
+    Cell,
+    Inference,
+    Table,
+    bandwidth_sentence,
+    curve_sentences,
+    model_sentence,
+    term_names,
+    time_sentences,
+)
 
 NOTABLE_MORAN = 0.05
 """In a large sample, even a clustering too faint to matter is significant."""
@@ -30,8 +43,13 @@ class LocalAnalysis(Analysis):
     moran: Moran
     interval: tuple[float, float] | None
     """The searched bandwidth's 95% interval."""
-    variation: Floats | None
-    """For each local term, the p-value of the test that it varies."""
+    constancy: Constancy
+    shuffled: Floats | None
+    """For each local term, the p-value of the usual test of variation."""
+
+    @property
+    def p_values(self) -> Floats:
+        return self.significance.p_values
 
     @property
     def flags(self) -> Flags:
@@ -40,7 +58,8 @@ class LocalAnalysis(Analysis):
     @property
     def warnings(self) -> list[Message]:
         found = [*self.fit.warnings, *self.windows.warnings]
-        if self.moran.clustered(self.significance.alpha) and self.moran.value > NOTABLE_MORAN:
+        clustered = self.moran.clustered(self.significance.alpha) and self.moran.value > NOTABLE_MORAN
+        if clustered and self.fit.settings.errors == "classic":
             found.append(
                 Message(
                     "The residuals still cluster in space (Moran's I = {moran:.3f}), so an important variable may "
@@ -52,7 +71,7 @@ class LocalAnalysis(Analysis):
 
     def columns(self) -> list[Column]:
         fit, windows = self.fit, self.windows
-        columns = coefficient_columns(fit, self.significance.signs)
+        columns = coefficient_columns(fit, self.p_values, self.significance.signs)
         if self.inference.standardize:
             columns += term_columns("Z", fit.names, range(1, len(fit.names)), fit.standardized_coefficients)
         return [
@@ -67,10 +86,17 @@ class LocalAnalysis(Analysis):
 
     def findings(self, study: Study) -> Iterator[Message]:
         yield model_sentence(study)
+        yield from self._variation()
+        yield from curve_sentences(self.constancy)
+        yield verdict(self.fit)
+        yield self._against_global()
         yield self._bandwidths(study)
         yield from time_sentences(study, self.fit)
-        yield self._against_global()
         yield from self._effects()
+        if self.shuffled is not None:
+            tested = zip([term_names(self.fit)[j] for j in self.fit.frame.terms.local], self.shuffled, strict=True)
+            listed = [Message("{name} ({value})", name=name, value=p_value(p)) for name, p in tested]
+            yield Message("By shuffling, the p-values of variation are: {fields}.", fields=listed)
         yield from self.fit.notes
 
     def table(self) -> Table:
@@ -106,26 +132,40 @@ class LocalAnalysis(Analysis):
             high=number(self.interval[1]),
         )
 
+    def _variation(self) -> Iterator[Message]:
+        terms, varying = self.fit.frame.terms, self.constancy.varying
+        tested = dict.fromkeys(terms.variables[terms.items[j].column or 0].name for j in terms.local[1:])
+        if varying:
+            yield Message("The effect of {fields} varies from place to place.", fields=varying)
+        if steady := [name for name in tested if name not in varying]:
+            yield Message(
+                "The effect of {fields} is not shown to vary, so the pattern on {fields:its map|their maps} may be "
+                "chance or a curve.",
+                fields=steady,
+            )
+
     def _against_global(self) -> Message:
-        fit, gap = self.fit, self.fit.global_summary.aicc - self.fit.aicc
-        shares = {"local": fit.summary.explained, "overall": fit.global_summary.explained}
-        if fit.family.identity_link:
-            share = Message(
+        local, overall = self.fit.summary, self.fit.global_summary
+        shares = {"local": local.explained, "overall": overall.explained}
+        if self.fit.family.identity_link:
+            fitted = Message(
                 "The local model explains {local:.0%} of the variation, and the global model {overall:.0%}.", **shares
             )
         else:
-            share = Message(
+            fitted = Message(
                 "The local model explains {local:.0%} of the deviance, and the global model {overall:.0%}.", **shares
             )
-        if gap > 0:
-            verdict = Message("By AICc, the local model is {gap:,.1f} better.", gap=gap)
-        else:
-            verdict = Message("By AICc, the local model is {gap:,.1f} worse.", gap=-gap)
-        return Message("{first} {second}", first=share, second=verdict)
+        held_out = Message(
+            "With each feature left out of its own fit, that is {local:.0%} against {overall:.0%}.",
+            local=local.predicted,
+            overall=overall.predicted,
+        )
+        return Message("{first} {second}", first=fitted, second=held_out)
 
     def _effects(self) -> Iterator[Message]:
         """Terms are grouped by what can be said of them, to keep to a few sentences."""
-        terms = list(zip(self.fit.frame.terms.items[1:], self.significance.signs.T[1:], strict=True))
+        every, signs_of = self.fit.frame.terms, self.significance.signs.T
+        terms = [(term, signs_of[j]) for j, term in enumerate(every.items) if j and not every.is_curved(j)]
 
         def marked(sign: int) -> list[Message]:
             shares = [(term, (signs == sign).mean()) for term, signs in terms]
@@ -147,12 +187,14 @@ class LocalAnalysis(Analysis):
 
 def analyze_local(fit: Fit, inference: Inference, task: Task) -> LocalAnalysis:
     usual, test = (task.part(0, 0.2), task.part(0.2, 1)) if inference.test_variation else (task, task)
+    chance = MapWide.of(fit, inference.alpha, usual.part(0, 0.3))
     return LocalAnalysis(
         fit,
         inference,
-        describe_windows(fit, usual.part(0, 0.25)),
-        significance(fit, usual.part(0.25, 0.6), method=inference.significance, alpha=inference.alpha),
-        moran(fit.frame, fit.deviance_residuals, fit.settings.seed, usual.part(0.6, 0.65)),
-        bandwidth_interval(fit, usual.part(0.65, 1)),
+        describe_windows(fit, usual.part(0.3, 0.5)),
+        significance(fit, usual, method=inference.significance, alpha=inference.alpha, chance=chance),
+        moran(fit.frame, fit.deviance_residuals, fit.settings.seed, usual.part(0.5, 0.55)),
+        bandwidth_interval(fit, usual.part(0.55, 0.85)),
+        examine(fit, chance, inference.alpha, usual.part(0.85, 1)),
         variation_p_values(fit, test) if inference.test_variation else None,
     )

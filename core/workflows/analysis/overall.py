@@ -8,27 +8,42 @@ import numpy as np
 from ...data.study import Study
 from ...results.assumptions import HIGH_VIF, Assumptions, check_assumptions, verdicts
 from ...results.fit import Fit
+from ...results.moran import Moran
+from ...support.arrays import Floats
 from ...support.messages import Message
 from ...support.numerals import number, p_value
 from ...support.task import Task
 from ..columns import Column, coefficient_columns, fitted_columns, moran_columns
-from .base import Analysis, Cell, Inference, Table, model_sentence, term_names
+from ..constancy import Constancy, examine
+from .base import Analysis, Cell, Inference, Table, curve_sentences, model_sentence, term_names
 
 
 @dataclass(frozen=True)
 class GlobalAnalysis(Analysis):
     fit: Fit
     assumptions: Assumptions
+    constancy: Constancy
 
     @property
     def warnings(self) -> list[Message]:
         return [*self.fit.warnings, *verdicts(self.fit, self.assumptions, self.inference.alpha)]
 
+    @property
+    def moran(self) -> Moran:
+        return self.assumptions.moran
+
+    @property
+    def p_values(self) -> Floats:
+        return np.broadcast_to(self.assumptions.p_values, self.fit.coefficients.shape)
+
     def columns(self) -> list[Column]:
         fit, alpha = self.fit, self.inference.alpha
-        signs = (np.sign(fit.global_coefficients) * (self.assumptions.p_values < alpha)).astype(int)
-        by_term = coefficient_columns(fit, np.broadcast_to(signs, fit.coefficients.shape))
-        return [*by_term, *fitted_columns(fit), *moran_columns(self.assumptions.moran, alpha)]
+        signs = (np.sign(fit.global_coefficients) * (self.p_values < alpha)).astype(int)
+        return [
+            *coefficient_columns(fit, self.p_values, signs),
+            *fitted_columns(fit),
+            *moran_columns(self.moran, alpha),
+        ]
 
     def findings(self, study: Study) -> Iterator[Message]:
         fit, found, alpha = self.fit, self.assumptions, self.inference.alpha
@@ -37,8 +52,10 @@ class GlobalAnalysis(Analysis):
             yield Message("The model explains {share:.0%} of the variation.", share=fit.summary.explained)
         else:
             yield Message("The model explains {share:.0%} of the deviance.", share=fit.summary.explained)
-        if significant := [name for name, p in zip(fit.names[1:], found.p_values[1:], strict=True) if p < alpha]:
+        straight = [j for j in range(1, len(fit.names)) if not fit.frame.terms.is_curved(j)]
+        if significant := [fit.names[j] for j in straight if found.p_values[j] < alpha]:
             yield Message("Significant at {percent:g}%: {fields}.", percent=100 * alpha, fields=significant)
+        yield from curve_sentences(self.constancy)
         yield from fit.notes
         if found.moran.clustered(alpha):
             yield Message(
@@ -67,4 +84,9 @@ class GlobalAnalysis(Analysis):
 
 
 def analyze_global(fit: Fit, inference: Inference, task: Task) -> GlobalAnalysis:
-    return GlobalAnalysis(fit, inference, check_assumptions(fit, task))
+    return GlobalAnalysis(
+        fit,
+        inference,
+        check_assumptions(fit, task.part(0, 0.5)),
+        examine(fit, None, inference.alpha, task.part(0.5, 1)),
+    )

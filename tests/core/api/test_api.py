@@ -102,11 +102,11 @@ def test_columns_go_by_name_or_number():
     assert fit.names == ["Intercept", "income", "age"]
 
 
-def test_prediction_matches_columns_by_name_and_checks_their_order():
+def test_prediction_matches_columns_by_name_and_an_array_by_order():
     fit = fit_gwr(PLACES, COLUMNS, FRAME["price"], bandwidth=60)
-    for new in (FRAME[["age", "price", "income"]], COLUMNS.set_axis(["a", "b"], axis=1), COLUMNS.to_numpy()):
+    for new in (FRAME[["age", "price", "income"]], COLUMNS.to_numpy()):
         assert_allclose(predict(fit, PLACES.to_crs(3857), new).mean, fit.fitted, atol=1e-6)
-    with pytest.raises(GwrError, match="“a” stands for income"):
+    with pytest.raises(GwrError, match="X lacks income, age"):
         predict(fit, PLACES, FRAME[["age", "income"]].set_axis(["a", "b"], axis=1))
     with pytest.raises(GwrError, match="X lacks age"):
         predict(fit, PLACES, FRAME[["income"]])
@@ -222,3 +222,26 @@ def test_the_estimator_in_a_pipeline_and_in_cross_validation():
     assert_array_equal(multiscale.model_.bandwidths, fit_mgwr(COORDS, X, Y).bandwidths)
     with pytest.raises(GwrError, match="as geometry"):
         estimator.fit(X, Y)
+
+
+@pytest.mark.parametrize("index", [lambda n: np.arange(n)[::-1] * 3, lambda n: [f"r{i}" for i in range(n)]])
+def test_a_loaded_model_joins_to_the_rows_that_it_came_from(index, tmp_path):
+    coords, X, y = data.base(120)[:3]
+    rows = pd.DataFrame(X, index=index(120)).add_prefix("v")
+    rows.iloc[3, 0] = np.nan
+    fit = fit_gwr(coords, rows, y, bandwidth=60)
+    fit.save(tmp_path / "m.gwr")
+    assert_allclose(rows.join(load_model(tmp_path / "m.gwr").to_frame())["PREDICTED"], fit.fitted)
+
+
+def test_predict_takes_no_other_column_and_no_exposure_on_trust():
+    coords, X, y, population = data.counts()
+    rows = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "people": population})
+    fit = fit_gwr(coords, rows[["a", "b"]], y, family="poisson", exposure=rows["people"] / 1000, bandwidth=100)
+    with pytest.raises(GwrError, match="X lacks b"):
+        predict(fit, coords, rows[["a", "people"]], exposure=population)
+    with pytest.raises(GwrError, match=r"fitted with exposure \(people\)"):
+        predict(fit, coords, rows)
+    with pytest.raises(GwrError, match="different indexes"):
+        predict(fit, coords, rows, exposure=rows["people"].sort_values())
+    assert_allclose(predict(fit, coords, rows, exposure=rows["people"] / 1000).mean, fit.fitted, rtol=1e-4)

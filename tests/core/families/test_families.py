@@ -39,7 +39,7 @@ FAMILIES = ["binomial", "poisson", "negative-binomial"]
 @pytest.mark.parametrize("window", [{"bandwidth": 120}, {"bandwidth": 2500, "adaptive": False, "kernel": "gaussian"}])
 def test_fits_and_predictions_match_the_oracle(name, window):
     (coords, X, y), options, family = case(name)
-    fit, exposure = fit_gwr(coords, X, y, **options, **window), options.get("exposure")
+    fit, exposure = fit_gwr(coords, X, y, **options, **window, errors="classic"), options.get("exposure")
     offset, some = None if exposure is None else np.log(exposure), slice(0, 200, 20)
     beta, covariance = oracle.generalized(coords, X, y, coords[some], family(fit), offset, **window)
     assert_allclose(fit.coefficients[some], beta, atol=1e-7)
@@ -57,7 +57,10 @@ def test_fits_and_predictions_match_the_oracle(name, window):
 @pytest.mark.parametrize("name", FAMILIES)
 def test_equal_weights_give_statsmodels_glm(name):
     (coords, X, y), options, family = case(name)
-    for fit in (fit_gwr(coords, X, y, **options, **EQUAL_WEIGHTS), fit_global(coords, X, y, **options)):
+    for fit in (
+        fit_gwr(coords, X, y, **options, **EQUAL_WEIGHTS, errors="classic"),
+        fit_global(coords, X, y, **options, errors="classic"),
+    ):
         glm = sm.GLM(y, oracle.with_intercept(X), family(fit), exposure=options.get("exposure")).fit(tol=1e-13)
         assert_allclose(fit.coefficients[7], glm.params, atol=1e-7)
         assert_allclose(fit.standard_errors[7], glm.bse, rtol=1e-6)

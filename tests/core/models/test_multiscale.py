@@ -34,7 +34,9 @@ def test_matches_the_oracle(global_terms):
     coords, X, y = data.base(150)
     X = X + [3, -7] + 0.4 * X[:, ::-1]
     bandwidths = [90, 30, np.inf if global_terms else 150]
-    fit = fit_mgwr(coords, X, y, bandwidths=[b for b in bandwidths if b < np.inf], global_terms=global_terms)
+    fit = fit_mgwr(
+        coords, X, y, bandwidths=[b for b in bandwidths if b < np.inf], global_terms=global_terms, errors="classic"
+    )
     C = oracle.multiscale_operator(coords, X, bandwidths)
     expected = oracle.summarize(C, oracle.with_intercept(X), y, by_trace=True)
     for name in ("coefficients", "standard_errors", "fitted", "influence", "aicc"):
@@ -101,7 +103,7 @@ def test_overdispersed_counts_and_missing_events():
 def test_global_terms_match_the_oracle(window):
     coords, X, y = data.base()
     X = np.column_stack([X + 2, coords[:, 0] > 5000])
-    fit, design = fit_gwr(coords, X, y, global_terms=[1, 2], **window), oracle.with_intercept(X)
+    fit, design = fit_gwr(coords, X, y, global_terms=[1, 2], **window, errors="classic"), oracle.with_intercept(X)
     expected = oracle.summarize(oracle.mixed_operator(coords, X[:, :1], X[:, 1:], coords, **window), design, y)
     for name in ("coefficients", "standard_errors", "fitted", "influence", "aicc"):
         assert_allclose(getattr(fit, name), getattr(expected, name), atol=1e-8, err_msg=name)
@@ -129,7 +131,7 @@ def test_the_search_allows_for_global_terms(family, criterion):
 
 def test_global_terms_with_equal_weights_give_the_glm():
     coords, X, y = data.binary()
-    fit = fit_gwr(coords, X, y, family="binomial", global_terms=[0], kernel="boxcar", bandwidth=300)
+    fit = fit_gwr(coords, X, y, family="binomial", global_terms=[0], kernel="boxcar", bandwidth=300, errors="classic")
     glm = sm.GLM(y, oracle.with_intercept(X), sm.families.Binomial()).fit(tol=1e-13)
     assert_allclose(fit.coefficients[0], glm.params, atol=1e-6)
     assert_allclose(fit.standard_errors[0], glm.bse, rtol=1e-5)

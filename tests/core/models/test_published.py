@@ -32,7 +32,7 @@ def gwr4(place, run):
 @pytest.mark.parametrize("run", RUNS)
 def test_georgia(run):
     window, rows, by_term, aicc = gwr4("georgia", run)
-    fit = fit_gwr(*data.georgia(), **window)
+    fit = fit_gwr(*data.georgia(), **window, errors="classic")
     for ours, theirs in [
         (fit.coefficients, by_term["est_"]),
         (fit.standard_errors, by_term["se_"]),
@@ -52,7 +52,12 @@ def test_tokyo(run):
     window, rows, by_term, aicc = gwr4("tokyo", run)
     *sample, exposure = data.tokyo()
     fit = fit_gwr(
-        *sample, family="poisson", dispersion="poisson", exposure=exposure if "OFF" in run else None, **window
+        *sample,
+        family="poisson",
+        dispersion="poisson",
+        exposure=exposure if "OFF" in run else None,
+        **window,
+        errors="classic",
     )
     assert_allclose(fit.coefficients, by_term["est_"], rtol=0, atol=1e-6)
     assert_allclose(fit.standard_errors, by_term["se_"], rtol=1e-4)
@@ -73,7 +78,7 @@ def test_the_search_finds_georgias_true_minimum():
 def test_multiscale_georgia():
     coords, X, y = data.georgia(("PctFB", "PctBlack", "PctRural"))
     X, y = (X - X.mean(0)) / X.std(0), (y - y.mean()) / y.std()
-    fit = fit_mgwr(coords, X, y, bandwidths=[92, 101, 136, 158])
+    fit = fit_mgwr(coords, X, y, bandwidths=[92, 101, 136, 158], errors="classic")
     assert fit.aicc == pytest.approx(297.120138, abs=1e-3)
     assert_allclose(fit.coefficients[0], [-0.197249, 0.294556, -0.045278, -0.331243], atol=1e-4)
     assert_allclose(fit.standard_errors[0], [0.076652, 0.109369, 0.069890, 0.061637], atol=2e-5)

@@ -34,7 +34,7 @@ def test_a_field_without_effect_is_rarely_marked_anywhere(model, maps):
 @pytest.mark.parametrize(("bandwidth", "global_terms"), [(60, ()), (60, (0,)), (900, ())])
 def test_the_map_wide_critical_value_matches_brute_force(bandwidth, global_terms):
     coords, X, y = data.base(300 if bandwidth < 100 else 1500)
-    fit = fit_gwr(coords, X, y, bandwidth=bandwidth, global_terms=global_terms)
+    fit = fit_gwr(coords, X, y, bandwidth=bandwidth, global_terms=global_terms, errors="classic")
     if global_terms:
         C = oracle.mixed_operator(coords, X[:, 1:], X[:, :1], coords, bandwidth=bandwidth)[:, 1]
     else:
@@ -50,7 +50,7 @@ def test_the_map_wide_critical_value_matches_brute_force(bandwidth, global_terms
 
 
 def test_the_conventional_critical_values():
-    fit = fit_gwr(*data.georgia())
+    fit = fit_gwr(*data.georgia(), errors="classic")
     corrected = significance(fit.core, Task(), method="da-silva-fotheringham")
     assert_allclose(corrected.critical, stats.t.isf(0.05 * 4 / fit.summary.trace / 2, 158))
     assert_array_equal(corrected.signs != 0, np.abs(fit.t_values) > corrected.critical)
@@ -102,7 +102,7 @@ def test_moran_matches_esda(n):
 
 def test_least_squares_matches_statsmodels():
     coords, X, y = data.georgia()
-    fit, design = fit_global(coords, X, y), oracle.with_intercept(X)
+    fit, design = fit_global(coords, X, y, errors="classic"), oracle.with_intercept(X)
     found, ols = check_assumptions(fit.core, Task()), sm.OLS(y, design).fit()
     assert_allclose(fit.core.global_coefficients, ols.params)
     assert_allclose(fit.core.global_standard_errors, ols.bse)

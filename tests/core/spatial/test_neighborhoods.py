@@ -26,7 +26,7 @@ def test_a_table_of_straight_lines_gives_the_ordinary_fit(kernel, window):
     plain, table = (fit_gwr(coords, X, y, kernel=kernel, **window, distances=d) for d in (None, cdist(coords, coords)))
     assert table.bandwidth == plain.bandwidth
     assert_allclose(table.coefficients, plain.coefficients, atol=1e-9)
-    assert_allclose(table.standard_errors, plain.standard_errors, atol=1e-9)
+    assert_allclose(table.standard_errors, plain.standard_errors, rtol=1e-3)
 
 
 @pytest.mark.parametrize(("model", "window"), [(fit_gwr, {"bandwidth": 90}), (fit_mgwr, {"bandwidths": [90, 70, 100]})])

@@ -21,7 +21,7 @@ from support import data, oracle
 @pytest.mark.parametrize("window", [{"bandwidth": 50}, {"bandwidth": 3500, "adaptive": False}])
 def test_matches_the_oracle_at_more_places_than_rows(kernel, window):
     (coords, X, y), (places, new, _) = data.base(120), data.base(300, seed=1)
-    fit = fit_gwr(coords, X, y, kernel=kernel, **window)
+    fit = fit_gwr(coords, X, y, kernel=kernel, **window, errors="classic")
     C = oracle.operators(coords, oracle.with_intercept(X), places, kernel=kernel, **window)
     rows, found = np.einsum("ij,ijk->ik", oracle.with_intercept(new), C), predict(fit, places, new)
     assert_allclose(found.coefficients, C @ y, atol=1e-8)
@@ -128,7 +128,7 @@ def test_a_damaged_file_gets_a_clear_error(saved, damage):
 
 def test_a_newer_file_asks_for_an_update(tmp_path):
     header = io.BytesIO()
-    np.save(header, np.frombuffer(json.dumps({"format": "gwr-toolbox-model", "version": 2}).encode(), np.uint8))
+    np.save(header, np.frombuffer(json.dumps({"format": "gwr-toolbox-model", "version": 99}).encode(), np.uint8))
     with zipfile.ZipFile(tmp_path / "new.gwr", "w") as archive:
         archive.writestr("header.npy", header.getvalue())
     with pytest.raises(GwrError, match="newer GWR Toolbox"):

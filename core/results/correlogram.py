@@ -1,0 +1,79 @@
+"""How alike the noise of nearby rows is."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..data.layout import Layout
+from ..spatial.rings import Ring, Rows
+from ..support.arrays import Floats
+from ..support.linalg import dot, product
+from ..support.task import Task
+from .linearized import Linearized, Moments, regress
+
+SAMPLED_WINDOWS = 128
+SAMPLED_COVER = 8
+"""Fewer windows are sampled if they would hold each row more often than this."""
+LEAST_OVERLAP = 0.2
+"""Rings end where few windows hold this share of their pairs."""
+TINY = 1e-300
+
+
+def correlated(layout: Layout, model: Linearized, task: Task) -> Floats:
+    """For each row and column of x, the other rows' sum, weighted by their noise's correlation with the row's."""
+    rings = [ring for ring, _ in _overlaps(layout, model)]
+    around = np.zeros_like(model.x)
+    for (ring, overlap), rho in zip(_overlaps(layout, model), correlations(layout, model, rings, task), strict=True):
+        if rho:
+            around += rho * overlap * ring.sums(model.x)(slice(None))
+    return around
+
+
+def correlations(layout: Layout, model: Linearized, rings: list[Ring], task: Task) -> Floats:
+    """Of the residuals under each window's own coefficients, which keep the misfit that a row's own fit absorbs."""
+    n, values = len(layout), np.vstack([model.x, model.target])
+    moments = Moments(values)
+    if single := np.isinf(model.bandwidth):
+        values = dot(regress(moments.square(moments.totals()))[1], values)[None]
+    around = [ring.sums(np.vstack([values, np.ones(n)])) for ring in rings]
+
+    def correlate(contrast: Floats, rows: Rows, weights: Floats) -> Iterator[tuple[float, float]]:
+        squares, residuals = weights * weights, product(contrast, values[:, rows])
+        weighted, total = squares * residuals, squares.sum(1) + TINY
+        variance = (weighted * residuals).sum(1) / total + TINY
+        centering = total / (weights.sum(1) ** 2 + TINY)  # what fitting the window's level takes away
+        for sums in (each(rows) for each in around):
+            pairs = product(squares, sums[-1:].T)[:, 0] + TINY
+            covariance = (product(weighted, sums[:-1].T) * contrast).sum(1) / pairs
+            say = np.minimum(pairs / total, 1.0)
+            yield (say * (covariance.clip(-variance, variance) / variance + centering)).sum(), say.sum()
+
+    totals = np.zeros((len(rings), 2))
+    if single:
+        totals += list(correlate(np.ones((1, 1)), slice(None), np.ones((1, n))))
+    else:
+        spread = (np.arange(SAMPLED_WINDOWS) * (5**0.5 - 1) / 2 + 0.5) % 1  # any first few of these are even too
+        held = sum(each(slice(None, None, n // 256 + 1))[-1].mean() for each in around) + 1
+        for tile in layout.windows.at_rows(
+            model.bandwidth, np.unique((n * spread[: int(SAMPLED_COVER * n / held) + 1]).astype(int))
+        ):
+            task.report()
+            contrast = regress(moments.square(tile.sums(moments)[0].T))[1]
+            totals += list(correlate(contrast.T, tile.near(), tile.weights()))
+    found = (totals[:, 0] / (totals[:, 1] + TINY)).clip(0, 1)
+    # Far rings hold many pairs, so a chance correlation there would count for much.
+    spatial = np.array([not ring.is_site for ring in rings]) & (totals[:, 1] > 1e-9)
+    found[spatial] = np.minimum.accumulate(found[spatial])
+    return found
+
+
+def _overlaps(layout: Layout, model: Linearized) -> Iterator[tuple[Ring, Floats]]:
+    """The rings that matter, each with the share of a row's pairs that a window holds whole."""
+    spread = layout.windows.kernel.width * np.square(model.radii) / 1.5
+    for index, ring in enumerate(layout.rings):
+        apart = ring.distances2[ring.cells] / spread
+        # A site's rows lie along the line of time, and any other ring's at about one distance.
+        overlap = (1 + 2 * apart) ** -0.5 if ring.is_site else np.exp(-apart)
+        if index > 1 and (overlap < LEAST_OVERLAP).mean() > 0.9:
+            return
+        yield ring, overlap

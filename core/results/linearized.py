@@ -1,0 +1,81 @@
+"""Near its solution every model is weighted least squares. Robust errors start from that form."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..support.arrays import Floats, Indices
+from ..support.linalg import Factor, product
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """Each row's, from its own fit, in the frame's order."""
+
+    root: Floats
+    """The square root of its working weight."""
+    pearson: Floats
+    stretched: Floats
+    """Pearson's, divided by their standard deviation under unit noise."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Linearized:
+    """Some of a model's coefficients as a local regression, whose rows are multiplied by `Residuals.root`."""
+
+    terms: Indices
+    """The model's terms that it stands for."""
+    functions: Floats
+    """Takes its own coefficients to those terms'."""
+    x: Floats
+    target: Floats
+    bandwidth: float = np.inf
+    """Infinite for a single window with equal weights."""
+    radii: Floats | float = np.inf
+
+
+@dataclass(frozen=True)
+class Reaction:
+    """How a model would fit some other columns than y."""
+
+    left: Floats
+    """What it leaves of them: (columns, rows). More columns may follow, which would move with them."""
+    slopes: Floats
+    """Its local coefficients for them, at the rows that were asked for: (rows, local terms, columns)."""
+    unexplained: Floats
+    """What the other terms leave of each local one, in its variable's unit: (local terms, rows)."""
+
+
+class Moments:
+    """The symmetric products of some values with themselves and with each of some others, and last a column of ones."""
+
+    def __init__(self, values: Floats, *others: Floats) -> None:
+        self.size = len(values)
+        self.by_row = np.ascontiguousarray(np.vstack([values, *others]).T)
+        self.left, self.right = np.triu_indices(self.size)
+        self.index = np.empty((self.size, self.size), int)
+        self.index[self.left, self.right] = self.index[self.right, self.left] = np.arange(len(self.left))
+
+    def __call__(self, rows: Indices) -> Floats:
+        parts = np.ascontiguousarray(self.by_row.take(rows, 0).T).reshape(-1, self.size, len(rows))
+        left, right = parts.take(self.left, 1), parts.take(self.right, 1)
+        found = np.empty((left.shape[0] * left.shape[1] + 1, len(rows)))
+        found[-1], products = 1.0, found[:-1].reshape(left.shape)
+        np.multiply(left[0], right, out=products)
+        products[1:] += right[0] * left[1:]
+        products[1:] /= 2
+        return found
+
+    def totals(self) -> Floats:
+        """Their sums over all the rows, as one window's."""
+        parts = product(self.by_row.T, self.by_row[:, : self.size]).reshape(-1, self.size, self.size)
+        return np.append((parts + parts.swapaxes(1, 2))[:, self.left, self.right] / 2, len(self.by_row))[:, None]
+
+    def square(self, sums: Floats, part: int = 0) -> Floats:
+        return sums[self.index + part * len(self.left)]
+
+
+def regress(moments: Floats) -> tuple[Factor, Floats]:
+    """The last value on the others: the factor, and the combination of all that is the residual."""
+    factor = Factor.of(moments[:-1, :-1])
+    return factor, np.vstack([-factor.solve(moments[:-1, -1]), np.ones(moments.shape[2])])

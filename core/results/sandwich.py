@@ -1,0 +1,106 @@
+"""The variance of a local regression under noise that is unequal, heavy-tailed and correlated. See docs/methods.md."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import polygamma
+
+from ..data.layout import Layout
+from ..spatial.tiles import gather
+from ..support.arrays import Floats
+from ..support.linalg import dot
+from ..support.task import Task
+from .correlogram import TINY, correlated
+from .linearized import Linearized, Moments, regress
+
+MOST_BORROWED = 50
+"""However alike the windows' noise is, the others lend a window no more degrees of freedom than this."""
+CAUTION = 2.0
+"""Correlations are averages, but a map's false alarms come from the windows where they are highest."""
+LEAST_LEFT = 0.02
+"""A fit is taken to leave at least this share of the noise in its residuals."""
+
+
+@dataclass(frozen=True)
+class WindowNoise:
+    """(places, the model's functions and last the window's level)."""
+
+    variance: Floats
+    clustering: Floats
+    """What correlation multiplies the variance by: the rows over their effective number."""
+    dof: Floats
+
+
+@dataclass(frozen=True)
+class Sandwich:
+    layout: Layout
+    model: Linearized
+    plain: Moments
+    """Summed with the weights."""
+    squared: Moments
+    """Summed with their squares."""
+    typical: Floats | float = 0.0
+    borrowed: Floats | float = 0.0
+    """The degrees of freedom with which the typical variance enters each window's."""
+
+    @classmethod
+    def of(cls, layout: Layout, model: Linearized, stretched: Floats, task: Task) -> tuple["Sandwich", WindowNoise]:
+        """And what it finds at the model's own rows."""
+        values = np.vstack([model.x, model.target])
+        around = np.vstack([correlated(layout, model, task.part(0, 0.2)), np.zeros(len(layout))])
+        alone = cls(layout, model, Moments(values), Moments(values, around, values * stretched**2))
+        own = alone._unpooled(None, task.part(0.2, 1))
+        # Windows borrow from each other as far as their variances differ by no more than chance (Smyth 2004).
+        some = slice(None, None, len(own.dof) // 5000 + 1)
+        excess = np.log(own.variance[some]).var(0) - polygamma(1, own.dof[some, 0] / 2).mean()
+        pooled = replace(alone, typical=own.variance.mean(0), borrowed=2 / np.maximum(excess, 2 / MOST_BORROWED))
+        return pooled, pooled._pool(own)
+
+    def at(self, points: Floats, task: Task) -> WindowNoise:
+        return self._pool(self._unpooled(points, task))
+
+    @property
+    def _caution(self) -> float:
+        return CAUTION if np.isfinite(self.model.bandwidth) else 1.0
+
+    def _pool(self, own: WindowNoise) -> WindowNoise:
+        dof = own.dof + self.borrowed
+        variance = (own.dof * own.variance + self.borrowed * self.typical) / dof
+        dof = np.minimum(dof, len(self.layout) - len(self.model.x)) / own.clustering
+        return WindowNoise(variance, own.clustering, np.maximum(dof, 1.0))
+
+    def _unpooled(self, points: Floats | None, task: Task) -> WindowNoise:
+        if np.isinf(self.model.bandwidth):
+            return WindowNoise(**self._solve(self.plain.totals(), self.squared.totals()))
+        found = self.layout.windows.collect(
+            self.model.bandwidth,
+            lambda batch: self._solve(gather(batch, self.plain)[:, 0], gather(batch, self.squared, 2)[:, 0]),
+            task,
+            places=points,
+            interior=True,
+            numbers=4 * self.plain.size**2,
+        )
+        return WindowNoise(**found)
+
+    def _solve(self, plain: Floats, squared: Floats) -> dict[str, Floats]:
+        (factor, contrast), weight, weight2 = regress(self.plain.square(plain)), plain[-1] + TINY, squared[-1] + TINY
+        inverse = np.ascontiguousarray(factor.inverse().transpose(2, 0, 1))
+        unit, around, own = (self.squared.square(squared, part) for part in range(3))
+        # A function weighs a row by w·(through · x). The level does so by w times the first column.
+        through = np.concatenate([self.model.functions @ inverse, np.zeros_like(inverse[:, :1])], axis=1)
+        through[:, -1, 0] = 1.0
+
+        def variance(middle: Floats) -> Floats:
+            return ((through @ np.ascontiguousarray(middle[:-1, :-1].transpose(2, 0, 1))) * through).sum(2)
+
+        # This takes Σw³ from a straight line through 1/Σw and 1/Σw², which is exact for a bisquare or a Gaussian.
+        ratio = weight2 / weight
+        absorbed = (2 / (2 - ratio) - ratio) * np.einsum("kij,ijk->k", inverse, unit[:-1, :-1])
+        left = np.maximum(1 - absorbed / weight2, LEAST_LEFT)
+        whole_window = dot(contrast, dot(contrast[:, None], unit)) / (weight2 * left)
+        classic = np.maximum(variance(unit), TINY)
+        return {
+            "variance": np.maximum(variance(own) / classic, whole_window[:, None]).clip(1e-100),
+            "clustering": 1 + self._caution * np.maximum(variance(around) / classic, 0.0),
+            "dof": np.maximum(weight * left, 1.0)[:, None],
+        }
