@@ -19,7 +19,7 @@ def continuous(folder):
     table("Rows", "Ours (s)", "FastGWR (s)", "mgwr (s)", "Against the faster", "AICc, ours less the better")
     for n in (1000, 5000, 10_000):
         rows = sales(folder, n)
-        ours, fit = median_time(fit_gwr, *rows)
+        ours, fit = median_time(fit_gwr, *rows, errors="classic")
         (fast, fast_aicc), (slow, slow_aicc) = peers.fastgwr(*rows), peers.mgwr(*rows)
         row(n, ours, fast, slow, times(min(fast, slow) / ours), f"{fit.aicc - min(fast_aicc, slow_aicc):+.1f}")
     with tempfile.TemporaryDirectory() as scratch:
@@ -34,7 +34,7 @@ def generalized(_):
     for n, kinds in ((2000, ("binomial", "poisson", "overdispersed")), (10_000, ("binomial", "poisson"))):
         for kind in kinds:
             rows, family = generated(n, family=kind, seed=1), kind.replace("overdispersed", "poisson")
-            ours = median_time(fit_gwr, *rows, family=family)[0]
+            ours = median_time(fit_gwr, *rows, errors="classic", family=family)[0]
             theirs, aicc = peers.mgwr(*rows, family, patience=PATIENCE * ours)
             row(kind, n, ours, *_against(ours, theirs, aicc))
 
@@ -43,7 +43,7 @@ def multiscale(folder):
     table("Rows", "Ours (s)", "FastGWR (s)", "Ratio", "AICc, ours less theirs")
     for n in (1000, 2000, 5000):
         coords, X, y = sales(folder, n)
-        ours, fit = timed(fit_mgwr, coords, X, (y - y.mean()) / y.std())  # FastGWR standardizes y
+        ours, fit = timed(fit_mgwr, coords, X, (y - y.mean()) / y.std(), errors="classic")  # FastGWR standardizes y
         theirs, aicc = peers.fastgwr(coords, X, y, multiscale=True, patience=PATIENCE * ours)
         row(n, ours, *_against(ours, theirs, aicc), "" if aicc is None else f"{fit.aicc - aicc:+.1f}")
 

@@ -42,11 +42,11 @@ def _rates(model, folder, name):
     return rates
 
 
-def placebos(folder):
+def placebos(folder, models=tuple(SIZES)):
     """Each cell is the share of maps on which a term without effect is marked, and on which it is said to vary."""
     names = list(data_sets(folder))
     table("Model", "Data", *PLACEBOS, *NOISES)
-    for model in (fit_gwr, fit_global, fit_mgwr):
+    for model in models:
 
         def show(name, rates, model=model):
             shown = rates[:, :1] if model is fit_global else rates

@@ -12,7 +12,9 @@ from .measure import alone, median_time, row, table, timed, times
 
 
 def fitted(model, n, data, options):
-    seconds, fit = timed(model, *generated(n, **data), **options)
+    seconds, fit = timed(
+        model, *generated(n, **data), **options, **({} if model is fit_learner else {"errors": "classic"})
+    )
     return seconds, round(fit.bandwidth)
 
 
@@ -44,7 +46,11 @@ def kernels(_):
         cells = []
         for clustered, adaptive in columns:
             seconds, _ = timed(
-                fit_gwr, *generated(10_000, clustered=clustered, seed=4), kernel=kernel, adaptive=adaptive
+                fit_gwr,
+                *generated(10_000, clustered=clustered, seed=4),
+                kernel=kernel,
+                adaptive=adaptive,
+                errors="classic",
             )
             cells.append(f"{seconds:.2f} ({times(seconds / usual.setdefault(clustered, seconds))})")
         row(kernel, *cells)
@@ -55,6 +61,6 @@ def prediction(_):
     table("Model", "Fitted row (µs)", "Fitted row with its window's fields (µs)", "Predicted place (µs)")
     for family in ("gaussian", "binomial", "poisson"):
         rows, (places, X, _) = generated(50_000, family=family), generated(50_000, seed=1)
-        fitting, fit = median_time(fit_gwr, *rows, family=family, bandwidth=200)
-        described = fitting + median_time(describe_windows, fit, Task())[0]
+        fitting, fit = median_time(fit_gwr, *rows, errors="classic", family=family, bandwidth=200)
+        described = fitting + median_time(describe_windows, fit.core, Task())[0]
         row(family, fitting * 20, described * 20, median_time(predict, fit, places, X)[0] * 20)

@@ -252,7 +252,8 @@ class Predictions(_Fields):
 
     @classmethod
     def of(cls, fit: Fitted, found: Prediction, selection: Selection, index: Any) -> "Predictions":
-        arrays = (found.mean, found.standard_error, found.low, found.high, found.coefficients, found.coefficient_errors)
+        errors = found.coefficient_errors() if found.coefficient_errors else None
+        arrays = (found.mean, found.standard_error, found.low, found.high, found.coefficients, errors)
         values: list[Any] = [None if each is None else selection.spread(each) for each in arrays]
         values += [selection.with_flags(found.flags), (selection, prediction_columns(fit, found), found.flags, index)]
         return cls(*values)

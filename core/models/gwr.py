@@ -39,12 +39,12 @@ def fit_frame(baseline: Baseline, settings: Settings, task: Task) -> Fit:
 
 def _shrunk(baseline: Baseline, plain: Fit, task: Task) -> Fit:
     """The ridge, and the bandwidth unless it was given, are chosen together by the leave-one-out error."""
-    settings = replace(plain.settled(), bandwidth=plain.settings.bandwidth, criterion="cv")
+    settings = replace(plain.settings, criterion="cv")
     ridge = shrinkage.best_ridge(
         lambda rows: new_search(baseline, Problem.of(baseline, rows), _searchable(settings)), task.part(0, 0.8)
     )
     fit = _fit(baseline, replace(settings, ridge=ridge), task.part(0.8, 1))
-    return replace(fit, notes=(shrinkage_note(plain, fit), *fit_notes(replace(fit, settings=plain.settings))))
+    return replace(fit, notes=(shrinkage_note(plain, fit), *fit.notes))
 
 
 def _fit(baseline: Baseline, settings: Settings, task: Task) -> Fit:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..data.frame import Frame
 from ..results.fit import FAR_OUTSIDE, Estimates
-from ..results.linearized import Linearized, Reaction, Residuals
+from ..results.linearized import FILTERED_CAUTION, LOCAL_CAUTION, Linearized, Reaction, Residuals
 from ..solvers.global_terms import Shared
 from ..solvers.local import Products, Solution
 from ..spatial.interiors import Columns
@@ -131,12 +131,16 @@ class GwrSurfaces:
             target=root * departure + residuals.pearson,
             bandwidth=self.bandwidth,
             radii=estimates.radii,
+            caution=LOCAL_CAUTION,
         )
         if not self.shared.dependence:
             return [local]
         # With these functions, a coefficient weighs the rows by its own sensitivity.
         x = self.shared.dependence.sensitivity * root
-        return [local, Linearized(terms=terms.globals, functions=product(x, x.T), x=x, target=residuals.stretched)]
+        overall = Linearized(
+            terms=terms.globals, functions=product(x, x.T), x=x, target=residuals.stretched, caution=FILTERED_CAUTION
+        )
+        return [local, overall]
 
     def respond(self, values: Floats, weight: Floats, rows: Indices, task: Task) -> Reaction:
         """The global terms follow the values, since they would move too."""

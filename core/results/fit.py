@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -150,12 +150,17 @@ class Fit(Fitted):
     def predict(self, rows: Rows, task: Task, alpha: float = 0.05) -> Prediction:
         terms, family, points = self.frame.terms, self.family, rows.points(self.settings.time_scale)
         far = beyond_reach(self.frame, self.radii, points, task)
-        estimates = self.surfaces.estimate(points, terms.design(rows.X), task.part(0, 0.5))
-        spread, link = self.errors.at(points, task.part(0.5, 1)), estimates.link + rows.offset
+        estimates = self.surfaces.estimate(points, terms.design(rows.X), task.part(0, 0.8))
+        spread, link = cache(lambda: self.errors.at(points, task.part(0.8, 1))), estimates.link + rows.offset
         later = self._beyond_period(rows)
         if later.any():
             link[later] += drift(
-                self.frame, self.bandwidths[0], self.own, points[later], np.asarray(rows.times)[later], task.part(1, 1)
+                self.frame,
+                self.bandwidths[0],
+                self.own,
+                points[later],
+                np.asarray(rows.times)[later],
+                task.part(0.8, 0.8),
             )
         mean = family.mean(link)
         # On the link scale, a new row's own noise has the variance 1/A.
@@ -164,8 +169,8 @@ class Fit(Fitted):
             margins = self._intervals.at(points, link, alpha, task.threads)
             error, low, high = unit * margins.standard_error, unit * margins.low, unit * margins.high
         else:
-            error = unit * np.sqrt(spread.scales[:, -1])
-            high = critical_t(alpha / 2, spread.dof[:, -1]) * error
+            error = unit * np.sqrt(spread().scales[:, -1])
+            high = critical_t(alpha / 2, spread().dof[:, -1]) * error
             low = -high
         return Prediction(
             mean=mean,
@@ -173,7 +178,7 @@ class Fit(Fitted):
             low=family.mean(link + low),
             high=family.mean(link + high),
             coefficients=estimates.coefficients,
-            coefficient_errors=spread.standard_errors(estimates.variances),
+            coefficient_errors=lambda: spread().standard_errors(estimates.variances),
             flags=[*raised([(FAR, far), (CARRIED, later)]), *estimates.flags(terms.names), *terms.unseen_flags(rows.X)],
         )
 

@@ -40,7 +40,7 @@ class Intervals:
         bounds, centers = cells_of(points, CELL_ROWS)
         self._tree, self._counts, self._totals = cKDTree(centers), np.diff(bounds), np.add.reduceat(ratios, bounds[:-1])
         total, count = (np.repeat(each, self._counts) for each in self._around(centers, 1))
-        scores = errors / (self._size(predicted) * (total - ratios) / (count - 1))
+        scores = errors / (self._size(predicted) * np.maximum(total - ratios, PRIOR_ROWS) / (count - 1))
         bins = np.array_split(order, np.clip(len(order) // ROWS_PER_SHAPE, 1, SHAPE_BINS))
         self._shapes = [(float(np.median(predicted[rows])), np.sort(scores[rows])) for rows in bins]
 

@@ -7,6 +7,13 @@ import numpy as np
 from ..support.arrays import Floats, Indices
 from ..support.linalg import Factor, product
 
+GLOBAL_CAUTION, LOCAL_CAUTION, FILTERED_CAUTION = 1.5, 2.0, 4.0
+"""What the noise's measured correlations are multiplied by; set with the benchmark of placebos.
+
+Residuals understate them, most of all where other terms have narrower windows. And they are averages, while a map's
+false alarms come from where they are highest.
+"""
+
 
 @dataclass(frozen=True)
 class Residuals:
@@ -32,6 +39,7 @@ class Linearized:
     bandwidth: float = np.inf
     """Infinite for a single window with equal weights."""
     radii: Floats | float = np.inf
+    caution: float = GLOBAL_CAUTION
 
 
 @dataclass(frozen=True)

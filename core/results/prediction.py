@@ -1,5 +1,6 @@
 """Predictions, and how far from the data they can be trusted."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,7 +26,8 @@ class Prediction:
     high: Floats
     flags: Flags
     coefficients: Floats | None = None
-    coefficient_errors: Floats | None = None
+    coefficient_errors: Callable[[], Floats] | None = None
+    """On demand, since robust ones take a pass of their own."""
 
 
 def beyond_reach(layout: Layout, radii: Floats, points: Floats, task: Task) -> Mask:

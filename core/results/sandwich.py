@@ -15,8 +15,6 @@ from .linearized import Linearized, Moments, regress
 
 MOST_BORROWED = 50
 """However alike the windows' noise is, the others lend a window no more degrees of freedom than this."""
-CAUTION = 2.0
-"""Correlations are averages, but a map's false alarms come from the windows where they are highest."""
 LEAST_LEFT = 0.02
 """A fit is taken to leave at least this share of the noise in its residuals."""
 
@@ -59,10 +57,6 @@ class Sandwich:
     def at(self, points: Floats, task: Task) -> WindowNoise:
         return self._pool(self._unpooled(points, task))
 
-    @property
-    def _caution(self) -> float:
-        return CAUTION if np.isfinite(self.model.bandwidth) else 1.0
-
     def _pool(self, own: WindowNoise) -> WindowNoise:
         dof = own.dof + self.borrowed
         variance = (own.dof * own.variance + self.borrowed * self.typical) / dof
@@ -101,6 +95,6 @@ class Sandwich:
         classic = np.maximum(variance(unit), TINY)
         return {
             "variance": np.maximum(variance(own) / classic, whole_window[:, None]).clip(1e-100),
-            "clustering": 1 + self._caution * np.maximum(variance(around) / classic, 0.0),
+            "clustering": 1 + self.model.caution * np.maximum(variance(around) / classic, 0.0),
             "dof": np.maximum(weight * left, 1.0)[:, None],
         }

@@ -77,7 +77,15 @@ def test_doubtful_predictions_are_flagged(tmp_path):
 def test_coefficient_rasters_are_real_fits_at_cell_centers(tmp_path, monkeypatch):
     monkeypatch.setattr(grid, "BLOCK", 16)
     extent = f"{ORIGIN[0]},{ORIGIN[0] + 20_000},{ORIGIN[1]},{ORIGIN[1] + 10_000} [{CRS}]"
-    found = run("gwr", points(), BANDWIDTH=60, RASTERS=str(tmp_path / "new" / "folder"), CELL_SIZE=500, EXTENT=extent)
+    found = run(
+        "gwr",
+        points(),
+        BANDWIDTH=60,
+        STANDARD_ERRORS=1,
+        RASTERS=str(tmp_path / "new" / "folder"),
+        CELL_SIZE=500,
+        EXTENT=extent,
+    )
     centers, slopes = read_raster(f"{found.RASTERS}/C_x1.tif")
     known = np.isfinite(slopes)
     C = oracle.operators(COORDS, oracle.with_intercept(X), centers[known] - ORIGIN, bandwidth=60)

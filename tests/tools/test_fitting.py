@@ -66,7 +66,7 @@ def test_each_model_type_has_its_fields_and_cores_values(tool, kind, own, tmp_pa
 @pytest.mark.parametrize("kernel", range(6))
 def test_kernels_are_in_their_public_order(kernel):
     name = ["bisquare", "gaussian", "gaussian-arcgis", "exponential", "tricube", "boxcar"][kernel]
-    found = run("gwr", points(), KERNEL=kernel, NEIGHBORHOOD=1, BANDWIDTH=3000, NEIGHBOR_LIMIT=45)
+    found = run("gwr", points(), KERNEL=kernel, NEIGHBORHOOD=1, BANDWIDTH=3000, NEIGHBOR_LIMIT=45, STANDARD_ERRORS=1)
     expected = oracle.gwr(*data.base(), kernel=name, adaptive=False, bandwidth=3000, neighbor_limit=45)
     assert_allclose(read(found.OUTPUT)["SE_x1"], expected.standard_errors[:, 1])
 
@@ -76,7 +76,7 @@ def test_search_options_and_the_variation_test():
         "gwr", points(), SEARCH=2, CRITERION=3, MIN_BANDWIDTH=30, MAX_BANDWIDTH=130, STEP=50, TEST_VARIATION=True
     )
     assert re.findall(r"^  (\d+): ", found.log, re.MULTILINE) == ["30", "80", "130"]
-    assert re.search(r"x1: .*p-value of variation 0.0050", found.log)
+    assert re.search(r"x1: .*by shuffling 0.0050", found.log)
 
 
 def test_multiscale_bandwidths_can_be_fed_back():

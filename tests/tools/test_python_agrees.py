@@ -67,7 +67,12 @@ def test_the_same_table_findings_and_model(tool, kind, crs, tmp_path):
     assert all(line in found.log for line in str(fit).split("\n\n")[0].splitlines())
 
     fit.save(tmp_path / "python.gwr")
-    ours = core.predict(core.load_model(found.MODEL), frame.geometry.to_crs(4326), frame[frame.columns[::-1]])
+    ours = core.predict(
+        core.load_model(found.MODEL),
+        frame.geometry.to_crs(4326),
+        frame[frame.columns[::-1]],
+        exposure=options.get("exposure"),
+    )
     assert_same_table(
         ours.to_frame(), run("predict", MODEL=str(tmp_path / "python.gwr"), INPUT=path).OUTPUT, frame.columns
     )
@@ -86,7 +91,7 @@ def test_polygons_dates_and_plain_degrees(tmp_path):
     assert_same_table(fit.to_frame(), found.OUTPUT, frame.columns)
     fit.save(tmp_path / "m.gwr")
     predicted = read(run("predict", MODEL=str(tmp_path / "m.gwr"), INPUT=path).OUTPUT)["PREDICTED"]
-    assert_allclose(core.predict(fit, degrees, frame).mean, predicted)
+    assert_allclose(core.predict(fit, degrees, frame, times=frame["sold"]).mean, predicted)
 
 
 def test_validation_and_the_comparison(tmp_path):
@@ -146,12 +151,12 @@ def test_a_new_family_needs_one_file_and_one_line(monkeypatch, tmp_path):
     y = np.random.default_rng(0).gamma(30, np.exp(Y / 4) / 30)
     family = sm.families.Gamma(sm.families.links.Log())
     overall, expected = (
-        core.fit_global(COORDS, X, y, family="gamma"),
+        core.fit_global(COORDS, X, y, family="gamma", errors="classic"),
         sm.GLM(y, oracle.with_intercept(X), family).fit(tol=1e-13),
     )
     assert_allclose(overall.coefficients[0], expected.params, atol=1e-7)
     assert_allclose(overall.standard_errors[0], expected.bse, rtol=1e-5)
-    fit = core.fit_gwr(COORDS, X, y, family="gamma")
+    fit = core.fit_gwr(COORDS, X, y, family="gamma", errors="classic")
     beta, covariance = oracle.generalized(COORDS, X, y, COORDS[:3], family, bandwidth=fit.bandwidth)
     assert_allclose(fit.coefficients[:3], beta, atol=1e-5)
     assert_allclose(fit.standard_errors[:3] ** 2, fit.summary.dispersion * np.einsum("kii->ki", covariance), rtol=1e-5)

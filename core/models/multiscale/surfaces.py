@@ -7,7 +7,7 @@ import numpy as np
 
 from ...data.frame import Frame
 from ...results.fit import FAR_OUTSIDE, Estimates
-from ...results.linearized import Linearized, Reaction, Residuals
+from ...results.linearized import FILTERED_CAUTION, Linearized, Reaction, Residuals
 from ...spatial.tiles import Tile, gather, places_of, radii_of, spans
 from ...spatial.windows import columns_of
 from ...support.arrays import Floats, Indices
@@ -131,12 +131,19 @@ class MultiscaleSurfaces:
                 target=x[i] * slopes[i] + residuals.stretched,
                 bandwidth=bandwidth,
                 radii=radii[bandwidth],
+                caution=FILTERED_CAUTION,
             )
             for i, bandwidth in enumerate(self.bandwidths)
         ]
         if count := len(terms.globals):
             models.append(
-                Linearized(terms=terms.globals, functions=np.eye(count), x=x[-count:], target=residuals.stretched)
+                Linearized(
+                    terms=terms.globals,
+                    functions=np.eye(count),
+                    x=x[-count:],
+                    target=residuals.stretched,
+                    caution=FILTERED_CAUTION,
+                )
             )
         return models
 
