@@ -36,6 +36,12 @@ def verdict(fit: Fit) -> Message:
             "global model is the honest report.",
             **scores,
         )
+    if fit.family.has_scale and fit.summary.cv >= fit.global_summary.cv:
+        return Message(
+            "The local model's gain on the global one is in doubt: it fits better (AICc {local:.1f} against "
+            "{overall:.1f}), but predicts left-out features no better.",
+            **scores,
+        )
     return Message(
         "The local model fits clearly better than the global one (AICc {local:.1f} against {overall:.1f}).", **scores
     )

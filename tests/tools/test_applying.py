@@ -75,7 +75,7 @@ def test_doubtful_predictions_are_flagged(tmp_path):
 
 
 def test_coefficient_rasters_are_real_fits_at_cell_centers(tmp_path, monkeypatch):
-    monkeypatch.setattr(grid, "BLOCK", 16)
+    monkeypatch.setattr(grid, "BLOCK", 32)
     extent = f"{ORIGIN[0]},{ORIGIN[0] + 20_000},{ORIGIN[1]},{ORIGIN[1] + 10_000} [{CRS}]"
     found = run(
         "gwr",

@@ -107,6 +107,13 @@ def test_leave_one_out_r2_is_that_of_refits():
     assert fit_global(coords, X, y).summary.predicted == pytest.approx(1 - np.mean(np.square(errors)) / y.var())
 
 
+def test_the_verdict_weighs_aicc_and_the_leave_one_out_error():
+    coords, X, y = data.base()
+    assert "clearly better" in str(fit_gwr(coords, X, y))
+    assert "in doubt" in str(fit_gwr(*data.georgia()))
+    assert "honest report" in str(fit_gwr(coords, X, y - data.slope(coords) * X[:, 0], bandwidth=150))
+
+
 def test_warnings_are_rare_and_name_their_fields():
     coords, X, y = data.base(600)
     assert not fit_gwr(coords, X + 1000, y).analysis.warnings
