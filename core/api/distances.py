@@ -34,7 +34,7 @@ def network_distances(
     places, task = Located.of(coords, None if hasattr(coords, "geometry") else lines.crs), task_of(given)
     metric = Metric.suited_to(places)
     points = metric.coords(places)
-    parts, line_of = shapely.get_parts(np.asarray(lines.geometry), return_index=True)
+    parts, line_of = shapely.get_parts(np.array(lines.geometry), return_index=True)  # some need it writable
     xy, part_of = shapely.get_coordinates(parts, return_index=True)
     vertices = metric.coords(Located.of(xy, lines.crs))
     rates = np.ones(len(lines))
