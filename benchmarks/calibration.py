@@ -1,6 +1,5 @@
 """How often the tests raise a false alarm, what they find, and how often intervals hold."""
 
-import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
@@ -13,10 +12,10 @@ from gwr_toolbox.core.support.task import Task
 from gwr_toolbox.core.workflows.constancy import examine
 
 from .data import generated
-from .measure import row, table
+from .measure import row, table, timed
 from .real import NOISES, PLACEBOS, Provoker, data_sets
 
-SIZES = {fit_gwr: (1000, 30), fit_mgwr: (400, 6), fit_global: (1000, 40)}
+SIZES = {fit_gwr: (3200, 20), fit_mgwr: (400, 20), fit_global: (3200, 60)}
 """The most rows, and the maps for each data set and kind."""
 LARGE = ("Election", "Zillow", "Zillow, log", "Lucas, log")
 
@@ -65,22 +64,26 @@ def placebos(folder, models=tuple(SIZES)):
 
 def power(folder):
     """Real fields and clean noise, with the slope that classic errors mark at 90% of places."""
-    table("Data", "Neighbors", "Marked with robust errors")
+    table("Data", "Neighbors", "GWR, marked with robust errors", "Multiscale GWR")
     for name, neighbors in (("Georgia", 90), ("Election", 70), ("Zillow", 120), ("Lucas, log", 120)):
-        data, found = data_sets(folder)[name].sample(1000), []
-        for seed in range(12):
-            j, noise = seed % data.X.shape[1] + 1, np.random.default_rng(seed).normal(size=len(data.y))
-            null = fit_gwr(data.coords, data.X, noise, bandwidth=neighbors, errors="classic").core
-            needed = significance(null, Task()).critical[j] * null.standard_errors[:, j] - null.coefficients[:, j]
-            fit = fit_gwr(
-                data.coords, data.X, noise + np.nanquantile(needed, 0.9) * data.X[:, j - 1], bandwidth=neighbors
-            )
-            found.append((significance(fit.core, Task()).signs[:, j] > 0).mean())
-        row(name, neighbors, f"{np.mean(found):.0%}")
+        data = data_sets(folder)[name].sample(1000)
+        models = (
+            partial(fit_gwr, bandwidth=neighbors),
+            partial(fit_mgwr, bandwidths=[neighbors] * (data.X.shape[1] + 1)),
+        )
+        row(name, neighbors, *(f"{np.mean([_found(model, data, i) for i in range(12)]):.0%}" for model in models))
+
+
+def _found(model, data, seed):
+    j, noise = seed % data.X.shape[1] + 1, np.random.default_rng(seed).normal(size=len(data.y))
+    null = model(data.coords, data.X, noise, errors="classic").core
+    needed = significance(null, Task()).critical[j] * null.standard_errors[:, j] - null.coefficients[:, j]
+    fit = model(data.coords, data.X, noise + np.nanquantile(needed, 0.9) * data.X[:, j - 1])
+    return (significance(fit.core, Task()).signs[:, j] > 0).mean()
 
 
 def intervals(folder):
-    """Coverage of 95% intervals on a random quarter that was held out, and what robust errors add to the fit's time."""
+    """Coverage of 95% intervals as each random quarter is held out, and what robust errors add to the fit's time."""
     table("Model", "Data", "Fifths by prediction", "Worst ninth of the map", "Time added")
 
     def groups(values, count):
@@ -88,19 +91,19 @@ def intervals(folder):
 
     for model, names in ((fit_gwr, LARGE), (fit_global, LARGE), (fit_mgwr, LARGE[:1]), (fit_learner, LARGE[:1])):
         for name in names:
-            data, seconds = data_sets(folder)[name], []
-            held = np.random.default_rng(0).random(len(data.y)) < 0.25
-            given = {"bandwidth": 200, "trees": 30} if model is fit_learner else {}
-            for errors in ({"errors": "classic"}, {}) if model is fit_gwr else ({},):
-                start = time.perf_counter()
-                fit = model(data.coords[~held], data.X[~held], data.y[~held], **errors, **given)
-                seconds.append(time.perf_counter() - start)
-            found, (east, north) = predict(fit, data.coords[held], data.X[held]), data.coords[held].T
-            covered = (found.low <= data.y[held]) & (data.y[held] <= found.high)
-            fifths = [covered[groups(found.mean, 5) == i].mean() for i in range(5)]
+            data, given = data_sets(folder)[name], {"bandwidth": 200, "trees": 30} if model is fit_learner else {}
+            quarters = np.random.default_rng(0).integers(4, size=len(data.y))
+            (mean, covered), (east, north), seconds = np.zeros((2, len(data.y))), data.coords.T, np.zeros(2)
+            for held in (quarters == quarter for quarter in range(4)):
+                known = data.coords[~held], data.X[~held], data.y[~held]
+                robust, fit = timed(model, *known, **given)
+                seconds += robust, timed(model, *known, errors="classic")[0] if model is fit_gwr else 0
+                found = predict(fit, data.coords[held], data.X[held])
+                mean[held], covered[held] = found.mean, (found.low <= data.y[held]) & (data.y[held] <= found.high)
+            fifths = [covered[groups(mean, 5) == i].mean() for i in range(5)]
             strips = [groups(east, 3) == i for i in range(3)]
             ninths = [covered[strip][groups(north[strip], 3) == i].mean() for strip in strips for i in range(3)]
-            added = f"{seconds[1] / seconds[0] - 1:.0%}" if model is fit_gwr else ""
+            added = f"{seconds[0] / seconds[1] - 1:.0%}" if model is fit_gwr else ""
             row(model.__name__, name, f"{min(fifths):.0%} to {max(fifths):.0%}", f"{min(ninths):.0%}", added)
 
 

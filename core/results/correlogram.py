@@ -6,7 +6,7 @@ import numpy as np
 
 from ..data.layout import Layout
 from ..spatial.rings import Ring, Rows
-from ..support.arrays import Floats
+from ..support.arrays import TINY, Floats
 from ..support.linalg import dot, product
 from ..support.task import Task
 from .linearized import Linearized, Moments, regress
@@ -16,14 +16,12 @@ SAMPLED_COVER = 8
 """Fewer windows are sampled if they would hold each row more often than this."""
 LEAST_OVERLAP = 0.2
 """Rings end where few windows hold this share of their pairs."""
-TINY = 1e-300
 
 
 def correlated(layout: Layout, model: Linearized, task: Task) -> Floats:
     """For each row and column of x, the other rows' sum, weighted by their noise's correlation with the row's."""
-    rings = [ring for ring, _ in _overlaps(layout, model)]
-    around = np.zeros_like(model.x)
-    for (ring, overlap), rho in zip(_overlaps(layout, model), correlations(layout, model, rings, task), strict=True):
+    found, around = list(_overlaps(layout, model)), np.zeros_like(model.x)
+    for (ring, overlap), rho in zip(found, correlations(layout, model, [ring for ring, _ in found], task), strict=True):
         if rho:
             around += rho * overlap * ring.sums(model.x)(slice(None))
     return around

@@ -26,8 +26,8 @@ class MapWide:
 
     @classmethod
     def of(cls, fit: Fit, alpha: float, task: Task) -> "MapWide":
-        # A searched bandwidth has already favored chance patterns, so the level is halved. In a binary model the
-        # standard error grows with the estimate, which more than makes up for that.
+        # A searched bandwidth has already favored chance patterns, so the level is halved. Binary models were
+        # measured to stay under alpha without that.
         flattered = fit.range and not (fit.family.is_binary and fit.settings.errors == "robust")
         level = alpha / 2 if flattered else alpha
         rounds = max(math.ceil(2 / level / (DRAWS + 1)), min(5, CHEAP_ROWS // len(fit.frame)))

@@ -5,13 +5,13 @@ from scipy.special import fdtrc
 
 from ..data.layout import Layout
 from ..spatial.neighborhoods import halving_bounds
-from ..support.arrays import Floats, Indices
+from ..support.arrays import TINY, Floats, Indices
 from ..support.task import Task
-from .correlogram import TINY, correlated
+from .correlogram import correlated
 from .linearized import Linearized
 
 REGIONS = (4, 16, 64)
-FEWEST_ROWS = 30
+FEWEST_ROWS = 12
 
 
 def regional_p_value(

@@ -7,10 +7,10 @@ from scipy.special import polygamma
 
 from ..data.layout import Layout
 from ..spatial.tiles import gather
-from ..support.arrays import Floats
+from ..support.arrays import TINY, Floats
 from ..support.linalg import dot
 from ..support.task import Task
-from .correlogram import TINY, correlated
+from .correlogram import correlated
 from .linearized import Linearized, Moments, regress
 
 MOST_BORROWED = 50

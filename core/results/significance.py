@@ -11,6 +11,8 @@ from .fit import Fit
 from .mapwide import MapWide
 
 METHODS = ("map-wide", "da-silva-fotheringham", "uncorrected")
+TIMIDITY = 4.0
+"""A logistic slope's squared t falls short of its likelihood ratio by the factor 1 + this·p(1 - p)·t²/Σw."""
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,11 @@ def significance(
     fit: Fit, task: Task, *, method: str = METHODS[0], alpha: float = 0.05, chance: MapWide | None = None
 ) -> Significance:
     """`chance` is worked out if it is needed and not given."""
-    terms, t = fit.frame.terms, fit.t_values
+    terms = fit.frame.terms
     tests = np.array(fit.term_traces or [fit.summary.trace / len(terms)] * len(terms)).clip(1.0)
     tests[terms.globals] = 1.0
+    shortfall = _shortfall(fit, tests)
+    t = fit.t_values * np.sqrt(1 + shortfall * fit.t_values**2)
     dof, usual_dof = fit.dof, fit.dof
     if fit.settings.errors == "classic":  # as its authors have it
         usual_dof = np.where(np.isinf(fit.bandwidths), dof[:1], len(fit.frame) - 1)
@@ -47,11 +51,24 @@ def significance(
         chance = chance or MapWide.of(fit, alpha, task)
         for j in terms.local.tolist():
             p[:, j], levels[j] = chance.corrected(p[:, j], j), chance.level(j)
+
+    def critical(level: Floats, dof: Floats) -> Floats:
+        root = critical_t(level / 2, np.median(dof, axis=0))
+        return root * np.sqrt(2 / (1 + np.sqrt(1 + 4 * shortfall * root**2)))
+
     return Significance(
         method,
         alpha,
-        critical=critical_t(levels / 2, np.median(dof, axis=0)),
-        conventional=critical_t(alpha / tests / 2, np.median(usual_dof, axis=0)),
+        critical=critical(levels, dof),
+        conventional=critical(alpha / tests, usual_dof),
         p_values=p,
         signs=(np.sign(np.nan_to_num(t)) * (p < alpha)).astype(np.int8),
     )
+
+
+def _shortfall(fit: Fit, tests: Floats) -> Floats:
+    """For each term. A binary model's standard error grows with its estimate, which hides effects in small windows."""
+    shortfall, slopes = np.zeros(len(tests)), fit.frame.terms.local[1:]
+    if fit.family.is_binary and fit.settings.errors == "robust":
+        shortfall[slopes] = TIMIDITY * (fit.fitted * (1 - fit.fitted)).mean() * tests[slopes] / len(fit.frame)
+    return shortfall

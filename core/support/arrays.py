@@ -1,4 +1,4 @@
-"""Names for the kinds of array that signatures mention."""
+"""Names for the kinds of array that signatures mention, and a guard for division."""
 
 from typing import Any
 
@@ -8,3 +8,6 @@ from numpy.typing import NDArray
 Floats = NDArray[Any]
 Indices = NDArray[Any]
 Mask = NDArray[np.bool_]
+
+TINY = 1e-300
+"""Added to a divisor that may be zero."""
