@@ -21,6 +21,7 @@ from .needs import RUNNING, Need, unmet_needs
 from .outputs.preflight import check_destinations
 from .parameters.kinds import Parameter
 from .parameters.outputs import Declaration
+from .parameters.topics import by_topic
 from .run import Finisher, Run, is_given
 from .text import say, tr
 
@@ -29,6 +30,8 @@ class Tool(QgsProcessingAlgorithm):
     NAME: ClassVar[str]
     GROUP: ClassVar[str]
     NEEDS: ClassVar[tuple[Need, ...]] = RUNNING
+    HAS_TOPICS: ClassVar[bool] = False
+    """Whether it has so many advanced parameters that they go by topic."""
     _problem = ""
     _finishers: Iterable[Finisher] = ()
 
@@ -71,7 +74,7 @@ class Tool(QgsProcessingAlgorithm):
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         self._declared: dict[str, Parameter] = {}
-        for definition in self.definitions():
+        for definition in by_topic(self.definitions()) if self.HAS_TOPICS else self.definitions():
             if isinstance(definition, Parameter):
                 self._declared[definition.name] = definition
                 self.addParameter(definition.definition())

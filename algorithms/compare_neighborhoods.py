@@ -14,6 +14,7 @@ from .text import tr
 class CompareNeighborhoods(Tool):
     NAME = "compareneighborhoods"
     GROUP = "explore"
+    HAS_TOPICS = True
 
     def displayName(self) -> str:
         return tr("Compare adaptive and fixed neighborhoods")
@@ -30,12 +31,10 @@ class CompareNeighborhoods(Tool):
 
     def definitions(self) -> Iterable[Declaration]:
         return [
-            *data.DATA,
+            *data.REGRESSION,
             windows.KERNEL,
-            *data.CATEGORIES,
             *data.GLOBAL_TERMS,
-            data.DISPERSION,
-            *data.COORDINATES,
+            *data.READING,
             *outputs.REPORTING,
             *results(
                 NEIGHBORHOOD=tr("Neighborhood"),

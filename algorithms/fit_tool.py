@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 class FitTool(Tool):
     GROUP = "fit"
+    HAS_TOPICS = True
     KIND: ClassVar[str]
     STAGES: ClassVar[tuple[float, float, float, float, float]]
     """The progress at which reading, fitting, testing, the layer and the other outputs end. The report is last."""

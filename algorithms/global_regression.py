@@ -31,21 +31,20 @@ class GlobalRegression(FitTool):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Fits one regression for the whole area: least squares, logistic, Poisson or negative binomial.\n\n"
+            "Fits one regression for the whole area: least squares, logistic, Poisson, negative binomial or "
+            "Gamma.\n\n"
             "Run it first. Its report says in plain words which assumption fails, and whether the residuals call for "
             "a spatial model."
         )
 
     def definitions(self) -> Iterable[Declaration]:
         return [
-            *data.DATA,
-            *data.CATEGORIES,
-            data.CURVED_FIELDS,
-            data.DISPERSION,
+            *data.REGRESSION,
+            data.RESIST_OUTLIERS,
             inference.STANDARD_ERRORS,
             inference.ALPHA,
             inference.SEED,
-            *data.COORDINATES,
+            *data.READING,
             *data.PREDICTION,
             *outputs.fit_outputs(Message("Global residuals")),
             *outputs.fit_figures(),
@@ -54,11 +53,13 @@ class GlobalRegression(FitTool):
         ]
 
     def present(self, run: Run, study: Any, analysis: Any) -> "Presentation":
-        from .outputs.fits import report_figures, residual_style
+        from .outputs.fits import outlier_styles, report_figures, residual_style
         from .outputs.reports.overall import global_report
 
         fit, found = analysis.fit, analysis.assumptions
         report_figures(run, fit, found.moran)
-        run.give(MORAN_P=found.moran.p, **{"F": found.overall.statistic} if fit.family.has_scale else {})
+        run.give(
+            MORAN_P=found.moran.p, **{"F": found.overall.statistic} if fit.family.has_scale and found.overall else {}
+        )
         run.results["CURVED_FIELDS"] = ";".join(analysis.constancy.curved)
-        return [residual_style(fit)], global_report(run, study, analysis)
+        return [residual_style(fit), *outlier_styles(fit)], global_report(run, study, analysis)

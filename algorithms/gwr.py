@@ -16,7 +16,10 @@ class Gwr(LocalTool):
         return tr("Geographically weighted regression")
 
     def keywords(self) -> str:
-        return tr("local,regression,spatial,logistic,poisson,coefficients,nonstationarity,predict,space-time")
+        return tr(
+            "local,regression,spatial,logistic,poisson,gamma,coefficients,nonstationarity,predict,space-time,panel,"
+            "robust,outliers,weights,prevalence,smoothing"
+        )
 
     def shortHelpString(self) -> str:
         return tr(
@@ -26,7 +29,8 @@ class Gwr(LocalTool):
             "The output has each coefficient with its standard error and significance. It opens on the residuals; "
             "right-click it and choose Styles to map a coefficient. Start with the report, which says what was "
             "found and what to distrust.\n\n"
-            "Under the advanced parameters are categories, global fields, time, distance tables and prediction."
+            "Without explanatory fields it maps a smoothed mean, rate or prevalence. Under the advanced parameters "
+            "are panels, outliers, global fields, distance tables and prediction."
         )
 
     def own_definitions(self) -> Iterable[Declaration]:

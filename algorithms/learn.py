@@ -42,10 +42,10 @@ class Learn(FitTool):
 
     def definitions(self) -> Iterable[Declaration]:
         return [
-            data.INPUT,
-            data.DEPENDENT,
-            data.EXPLANATORY,
+            *data.FIELDS,
             learning.TASK,
+            data.WEIGHT,
+            *windows.OTHER_DISTANCES,
             data.EVENT_LEVEL,
             learning.LEARNER,
             windows.NEIGHBORHOOD,
@@ -54,11 +54,9 @@ class Learn(FitTool):
             *learning.OPTIONS,
             learning.SCHEDULER,
             *windows.LIMITS,
-            *data.CATEGORIES,
             inference.ALPHA,
             inference.SEED,
-            *data.COORDINATES,
-            *windows.OTHER_DISTANCES,
+            *data.READING,
             *data.PREDICTION,
             *outputs.fit_outputs(Message("Held-out results")),
             *outputs.accuracy_figures(),

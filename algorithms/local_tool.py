@@ -24,23 +24,22 @@ class LocalTool(FitTool):
 
     def definitions(self) -> Iterable[Declaration]:
         return [
-            *data.DATA,
+            *data.REGRESSION,
+            *windows.OTHER_DISTANCES,
             windows.NEIGHBORHOOD,
             windows.KERNEL,
             *self.own_definitions(),
             *windows.SEARCHING,
             *windows.LIMITS,
-            *data.CATEGORIES,
             *data.GLOBAL_TERMS,
+            data.RESIST_OUTLIERS,
             inference.STANDARDIZE,
-            data.DISPERSION,
             inference.SHRINKAGE,
             inference.STANDARD_ERRORS,
             inference.SIGNIFICANCE,
             inference.ALPHA,
             inference.SEED,
-            *data.COORDINATES,
-            *windows.OTHER_DISTANCES,
+            *data.READING,
             *data.PREDICTION,
             *outputs.fit_outputs(outputs.OUTPUT.label),
             *outputs.coefficient_rasters(),
@@ -58,7 +57,8 @@ class LocalTool(FitTool):
         found = analysis.constancy
         run.results.update(VARYING_FIELDS=";".join(found.varying), CURVED_FIELDS=";".join(found.curved))
         if analysis.fit.is_multiscale:
-            run.results["BANDWIDTHS"] = ",".join(f"{each:.17g}" for each in analysis.fit.local_bandwidths)
+            lists = {"BANDWIDTHS": analysis.fit.local_bandwidths, "TIME_SCALES": analysis.fit.settings.time_scales}
+            run.results.update({name: ",".join(f"{each:.17g}" for each in found) for name, found in lists.items()})
         else:
             run.give(BANDWIDTH=analysis.fit.bandwidth)
             if analysis.interval:

@@ -22,10 +22,16 @@ class Mgwr(LocalTool):
     def shortHelpString(self) -> str:
         return tr(
             "Like geographically weighted regression, but each term has its own bandwidth, so that one relationship "
-            "can be nearly global while another changes from block to block.\n\n"
+            "can be nearly global while another changes from block to block. With a time field, each also has its own "
+            "time scale.\n\n"
             "It takes longer than GWR. Coefficients are in the fields' own units. Up to 2,000 features the standard "
             "errors are exact; above that they come from seeded random probes, and the report gives their error."
         )
 
     def own_definitions(self) -> Iterable[Declaration]:
-        return [windows.BANDWIDTHS, QgsProcessingOutputString("BANDWIDTHS", tr("Bandwidths"))]
+        return [
+            windows.BANDWIDTHS,
+            windows.TIME_SCALES,
+            QgsProcessingOutputString("BANDWIDTHS", tr("Bandwidths")),
+            QgsProcessingOutputString("TIME_SCALES", tr("Time scale of each term")),
+        ]

@@ -36,8 +36,7 @@ class Predict(Tool):
             data.INPUT,
             data.PREDICTION_FIELDS.but(of="INPUT", advanced=False),
             inference.ALPHA,
-            *data.COORDINATES,
-            data.DATE_ORDER,
+            *data.READING,
             PREDICTIONS,
             *results(FEATURES_USED=tr("Features used")),
         ]

@@ -17,10 +17,10 @@ PREDICTORS = Other(
     Message("Predictor rasters"),
     Message(
         "Rasters and bands are matched to the model's fields by name. Those that are left are taken in the "
-        "fields' order, with the exposure last."
+        "fields' order, with the exposure last. A date needs none, and neither does a model without fields."
     ),
     QgsProcessingParameterMultipleLayers,
-    {"layerType": Qgis.ProcessingSourceType.Raster},
+    {"layerType": Qgis.ProcessingSourceType.Raster, "optional": True},
 )
 
 
@@ -55,14 +55,14 @@ class PredictRaster(Tool):
     def execute(self, run: Run) -> None:
         from .inputs.predictors import read_predictors
         from .inputs.saved import read_model
-        from .inputs.schema import model_locator, raster_time
+        from .inputs.schema import model_locator
         from .outputs.audit import Audit
         from .outputs.prediction_rasters import prediction_files, write_prediction_rasters
 
         model = read_model(run)
         sample, schema = model.recipe.sample, model.schema
         predictors, locator = read_predictors(run, sample, schema), model_locator(run, schema, sample)
-        time, files = raster_time(run, schema, sample), prediction_files(run)
+        files = prediction_files(run)
         fit = model.fit(run.stage(tr("Fitting"), 0, 0.2))
         task = run.stage(tr("Predicting"), 0.2, 1)
-        write_prediction_rasters(run, files, fit, predictors, locator, time, Audit(model.audit), task)
+        write_prediction_rasters(run, files, fit, predictors, locator, Audit(model.audit), task)

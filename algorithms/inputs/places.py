@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from ...core.data.levels import codes_of
 from ...core.data.matching import Matching, Offer
 from ...core.data.sample import Rows, Sample
 from ...core.data.selection import Selection
@@ -27,7 +30,7 @@ class NewRows:
 
 def read_places(run: Run, parameter: Parameter, sample: Sample, schema: Schema, task: Task) -> NewRows:
     source, locator = run.source(parameter), model_locator(run, schema, sample)
-    matching, names = _match_fields(run, source, sample, schema)
+    matching, names, roles = _match_fields(run, source, sample, schema)
     position = Position.of(run) if parameter is data.INPUT else None
     # In a layer with another CRS, fields of the same names are likely to be in that CRS too.
     alike = not source.has_geometry or source.crs == locator.crs
@@ -42,24 +45,30 @@ def read_places(run: Run, parameter: Parameter, sample: Sample, schema: Schema, 
             Message("Only one of the model and {layer} has a CRS, so they are taken to share it.", layer=source.name)
         )
 
-    reader, remaining = RowReader(table), iter(names)
-    coords = reader.coords(locator)
-    columns = [
-        reader.codes(next(remaining), v.levels) if v.levels else reader.numbers(next(remaining))
-        for v in sample.variables
-    ]
-    exposure = reader.exposure(next(remaining)) if schema.exposure else None
-    times = reader.times(run, next(remaining), schema.dated)[0] if schema.time else None
+    reader, count = RowReader(table), len(sample.variables)
+    coords, extras = reader.coords(locator), dict(zip(roles, names[count:], strict=True))
+    columns = [reader.for_model(run, name, each) for name, each in zip(names, sample.variables, strict=False)]
+    found = {"exposure": reader.positive(extras["exposure"])} if "exposure" in extras else {}
+    if "time" in extras:
+        found["times"] = reader.times(run, extras["time"], schema.dated)[0]
+    if "trials" in extras:  # they only turn a probability into cases, so a place can do without
+        found["trials"] = np.where((trials := table.numbers(table.fields[extras["trials"]])) >= 0, trials, np.nan)
+    if "panel" in extras:
+        found["panel"] = np.nan_to_num(codes_of(table.fields[extras["panel"]].labels(), sample.site_names), nan=-1)
     selection = reader.select(run)
-    rows = Rows.among(selection.used, coords, columns, exposure=exposure, times=times)
+    rows = Rows.among(selection.used, coords, columns, **found)
     if len(matching.by_order) > 1:  # a single field under another name is the user's own choice
         refuse(matching.misfits(sample, lambda j: rows.X[:, j]))
     return NewRows(table, selection, rows)
 
 
-def _match_fields(run: Run, source: Source, sample: Sample, schema: Schema) -> tuple[Matching, list[str]]:
-    """The listed fields if there are any, and for the rest the layer's own of the same names."""
-    needed = [*(variable.name for variable in sample.variables), *filter(None, (schema.exposure, schema.time))]
+def _match_fields(run: Run, source: Source, sample: Sample, schema: Schema) -> tuple[Matching, list[str], list[str]]:
+    """The listed fields if there are any, and for the rest the layer's own of the same names.
+
+    Last come the roles of those that follow the explanatory ones. A layer may lack the trials and the panel field.
+    """
+    roles = [role for role in ("exposure", "time", "trials", "panel") if getattr(schema, role)]
+    needed = [*(variable.name for variable in sample.variables), *(getattr(schema, role) for role in roles)]
     given, required = run[data.PREDICTION_FIELDS], len(sample.variables)
     matching = Matching.by_name(needed, [Offer.named(name) for name in given]).then_by_order(required)
     if given and (matching.missing(required) or len(matching.found) < len(given)):
@@ -72,7 +81,13 @@ def _match_fields(run: Run, source: Source, sample: Sample, schema: Schema) -> t
             )
         )
     names = [given[matching.found[j]] if j in matching.found else name for j, name in enumerate(needed)]
-    if problems := list(field_problems(source, names)):
+    lacking = [
+        j
+        for j, role in enumerate(roles, required)
+        if role in ("trials", "panel") and j not in matching.found and not find_field(source, needed[j])
+    ]
+    kept = [j for j in range(len(needed)) if j not in lacking]
+    if problems := list(field_problems(source, [names[j] for j in kept])):
         raise GwrError(
             *problems,
             Message(
@@ -82,5 +97,7 @@ def _match_fields(run: Run, source: Source, sample: Sample, schema: Schema) -> t
             ),
         )
     offers = [Offer.named(find_field(source, name) or name) for name in names]
-    run.inform(*Matching(needed, offers, {j: j for j in range(len(needed))}, matching.by_order).notes())
-    return matching, names
+    run.inform(*Matching(needed, offers, {j: j for j in kept}, matching.by_order).notes())
+    if lacking:
+        run.inform(Message("{layer} has no field {fields}.", layer=source.name, fields=[needed[j] for j in lacking]))
+    return matching, [names[j] for j in kept], [roles[j - required] for j in kept[required:]]

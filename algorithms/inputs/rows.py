@@ -8,6 +8,7 @@ from itertools import compress
 import numpy as np
 
 from ...core.data.levels import codes_of
+from ...core.data.sample import Variable
 from ...core.data.selection import Selection, Sieve
 from ...core.support.arrays import Floats, Mask
 from ...core.support.messages import GwrError, Message, refuse
@@ -35,7 +36,7 @@ class RowReader:
         """`cure` is for a field that holds something else."""
         return self.read(name, self.table.numbers, cure)
 
-    def exposure(self, name: str) -> Floats:
+    def positive(self, name: str) -> Floats:
         return self.sieve.positive(self.table.fields[name].name, self.numbers(name))
 
     def times(self, run: Run, name: str, dated: bool | None = None) -> tuple[Floats, bool]:
@@ -47,6 +48,31 @@ class RowReader:
             return values
 
         return self.read(name, convert), bool(dated)
+
+    def explanatory(self, run: Run, name: str, *, dated: bool) -> tuple[Floats, bool]:
+        """Numbers, or else days, and whether they are days. If `dated`, digits such as 20240105 are dates too."""
+
+        def convert(found: Field) -> Floats:
+            nonlocal dated
+            try:
+                return read_times(run, found, self.table.numbers, True)[0] if dated else self.table.numbers(found)
+            except NotNumbers:
+                if not (dates := read_dates(found, run[data.DATE_ORDER])):
+                    raise
+                dated = True
+                run.inform(*dates.notes)
+                return dates.days
+
+        cure = Message("If {field} holds categories, list it under Categorical fields (CATEGORICAL).", field=name)
+        return self.read(name, convert, cure), dated
+
+    def for_model(self, run: Run, name: str, variable: Variable) -> Floats:
+        """As the model's own values were read."""
+        if variable.levels:
+            return self.codes(name, variable.levels)
+        if variable.origin is not None:
+            return self.times(run, name, dated=True)[0]
+        return self.positive(name) if variable.is_logged else self.numbers(name)
 
     def codes(self, name: str, levels: tuple[str, ...]) -> Floats:
         return self.read(name, lambda found: codes_of(found.labels(), levels))
@@ -84,7 +110,7 @@ def read_times(run: Run, found: Field, numbers: Numbers, dated: bool | None) -> 
         raise GwrError(unreadable_time(found, max(labels := found.labels(), key=len), labels)) from None
     if dated and np.isfinite(values).any():
         raise GwrError(
-            Message("The model's time is a date, so {field} must hold dates such as 2024-12-31.", field=found.name)
+            Message("The model takes a date here, so {field} must hold dates such as 2024-12-31.", field=found.name)
         )
     return values, bool(dated)
 

@@ -5,6 +5,7 @@ from qgis.core import QgsCoordinateReferenceSystem
 
 from ...core.data.sample import Sample
 from ...core.data.study import Schema
+from ...core.support.arrays import Floats
 from ...core.support.messages import GwrError, Message
 from ..parameters.outputs import RASTER_TIME
 from ..run import Run
@@ -22,15 +23,29 @@ def model_locator(run: Run, schema: Schema, sample: Sample) -> Locator:
 
 
 def raster_time(run: Run, schema: Schema, sample: Sample) -> float | None:
-    if sample.times is None:
-        return None
+    return None if sample.times is None else _moment(run, sample.times, dated=schema.dated)
+
+
+def raster_day(run: Run, sample: Sample) -> float | None:
+    """For the dates among a model's fields, which all take it."""
+    dates = [days for each, days in zip(sample.variables, sample.X.T, strict=True) if each.origin is not None]
+    if dates and sample.times is not None and run.given(RASTER_TIME):
+        raise GwrError(
+            Message(
+                "This model has both a numeric time and a date, and {parameter} cannot be both. Apply it to features.",
+                parameter=run.label(RASTER_TIME),
+            )
+        )
+    return _moment(run, dates[0], dated=True) if dates else None
+
+
+def _moment(run: Run, known: Floats, *, dated: bool) -> float:
     if not run.given(RASTER_TIME):
-        middle = float(np.median(sample.times))
-        shown = date_text(middle) if schema.dated else middle
-        run.inform(Message("The rasters show {time}, the data's median.", time=shown))
+        middle = float(np.median(known))
+        run.inform(Message("The rasters show {time}, the data's median.", time=date_text(middle) if dated else middle))
         return middle
     given = Field(run.label(RASTER_TIME), [run[RASTER_TIME]], np.zeros(1, int))
-    time = float(read_times(run, given, Numbers([given]), schema.dated)[0][0])
+    time = float(read_times(run, given, Numbers([given]), dated)[0][0])
     if np.isnan(time):
         raise GwrError(Message("{field} is missing", field=given.name))
     return time

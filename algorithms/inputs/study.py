@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ...core.data.checks import sample_problems
+from ...core.data.combinations import Uses, combination_problems
 from ...core.data.levels import binary_outcome, checked_levels, levels_of
 from ...core.data.sample import Rows, Sample, Variable
 from ...core.data.settings import Settings
@@ -30,62 +31,106 @@ class LayerStudy(Study):
     table: Table
 
 
+@dataclass(frozen=True)
+class Roles:
+    """The fields that a job names, spelled as the layer has them. An empty one is not used."""
+
+    dependent: str
+    variables: list[str]
+    categorical: list[str]
+    global_fields: list[str]
+    curved: list[str]
+    logged: list[str]
+    exposure: str
+    trials: str
+    weight: str
+    panel: str
+    time: str
+    key: str
+
+    @classmethod
+    def of(cls, run: Run) -> "Roles":
+        source = run.source(data.INPUT)
+
+        def spelled(parameter: Fields) -> list[str]:
+            return list(dict.fromkeys(find_field(source, name) or name for name in run[parameter]))
+
+        def single(parameter: Parameter[str]) -> str:
+            return run[parameter] and (find_field(source, run[parameter]) or run[parameter])
+
+        lists = data.EXPLANATORY, data.CATEGORICAL, data.GLOBAL_FIELDS, data.CURVED_FIELDS, data.LOG_FIELDS
+        explanatory, categorical, global_fields, curved, logged = map(spelled, lists)
+        dependent, key = single(data.DEPENDENT), single(windows.ID_FIELD) if run.given(windows.DISTANCES) else ""
+        others = [
+            single(each) for each in (data.EXPOSURE, data.TRIALS, data.WEIGHT, data.PANEL_FIELD, windows.TIME_FIELD)
+        ]
+        added = [name for name in logged if name not in (dependent, *others)]
+        variables = list(dict.fromkeys([*explanatory, *global_fields, *curved, *added, *categorical]))
+        exposure, trials, weight, panel, time = others
+        return cls(
+            dependent, variables, categorical, global_fields, curved, logged, exposure, trials, weight, panel, time, key
+        )
+
+    @property
+    def fields(self) -> list[str]:
+        others = self.exposure, self.trials, self.weight, self.panel, self.time, self.key
+        return [self.dependent, *self.variables, *filter(None, others)]
+
+
 def read_study(run: Run, task: Task) -> LayerStudy:
-    source = run.source(data.INPUT)
-
-    def spelled(parameter: Fields) -> list[str]:
-        return list(dict.fromkeys(find_field(source, name) or name for name in run[parameter]))
-
-    def single(parameter: Parameter[str]) -> str:
-        return run[parameter] and (find_field(source, run[parameter]) or run[parameter])
-
-    categorical, global_fields = spelled(data.CATEGORICAL), spelled(data.GLOBAL_FIELDS)
-    curved = spelled(data.CURVED_FIELDS)
-    names = list(dict.fromkeys([*spelled(data.EXPLANATORY), *global_fields, *curved, *categorical]))
-    dependent, exposure, time, key = map(single, (data.DEPENDENT, data.EXPOSURE, windows.TIME_FIELD, windows.ID_FIELD))
-    key = key if run.given(windows.DISTANCES) else ""
-    refuse(_role_problems(run, dependent, names, key))
-    wanted = [name for name in (dependent, *names, exposure, time, key) if name]
-    table = read_table(run, source, wanted, Position.of(run), task.part(0, 0.5 if key else 1)).true_to_scale(run)
+    roles, settings = Roles.of(run), read_settings(run)
+    refuse(_role_problems(run, roles, settings))
+    part = task.part(0, 0.5 if roles.key else 1)
+    table = read_table(run, run.source(data.INPUT), roles.fields, Position.of(run), part).true_to_scale(run)
 
     reader = RowReader(table)
-    coords, (y, event) = reader.coords(table.locator), _response(run, reader, dependent)
-    references = dict(zip(categorical, map(label, run[data.REFERENCE_LEVELS].split(";")), strict=False))
-    variables, columns = [], []
-    for name in names:
-        if name in categorical:
-            levels = _levels(reader, name, references.get(name))
-            is_global = name in global_fields or not run[data.LOCAL_CATEGORIES]
-            variables.append(Variable(name, is_global, levels, references.get(name) or None, name in curved))
-            columns.append(reader.codes(name, levels))
-        else:
-            variables.append(Variable(name, name in global_fields or name in curved, is_curved=name in curved))
-            cure = Message("If {field} holds categories, list it under Categorical fields (CATEGORICAL).", field=name)
-            columns.append(reader.numbers(name, cure))
-    exposures = reader.exposure(exposure) if exposure else None
-    times, dated = reader.times(run, time) if time else (None, False)
+    coords, (y, event) = reader.coords(table.locator), _response(run, reader, roles)
+    times, dated = reader.times(run, roles.time) if roles.time else (None, False)
+    variables = [_variable(run, reader, roles, name, dated=dated and name == roles.time) for name in roles.variables]
+    exposure, trials, weights = (
+        reader.positive(name) if name else None for name in (roles.exposure, roles.trials, roles.weight)
+    )
+    site_names = levels_of(table.fields[roles.panel].labels()) if roles.panel else ()
+    sites = reader.codes(roles.panel, site_names) if roles.panel else None
     selection = reader.select(run)
     used = selection.used
     run.warn(*table.locator.doubts(table.xy))
 
-    rows = Rows.among(used, coords, columns, exposure=exposures, times=times)
+    columns = [values for _, values in variables]
     sample = Sample(
-        **vars(rows), y=y[used], variables=tuple(variables), dependent=dependent, event=event, ids=table.ids[used]
+        **vars(Rows.among(used, coords, columns, exposure=exposure, times=times, trials=trials, panel=sites)),
+        y=y[used],
+        variables=tuple(variable for variable, _ in variables),
+        dependent=roles.dependent,
+        log_y=roles.dependent in roles.logged,
+        weights=None if weights is None else weights[used],
+        site_names=site_names,
+        event=event,
+        ids=table.ids[used],
     )
-    if key:
-        sample = replace(sample, pairs=read_pairs(run, table, key, task.part(0.5, 1)).among(used, len(table)))
-    position = table.position
+    if roles.key:
+        sample = replace(sample, pairs=read_pairs(run, table, roles.key, task.part(0.5, 1)).among(used, len(table)))
     schema = Schema(
         crs=wkt(table.locator.crs),
-        exposure=exposure,
-        time=time,
         dated=dated,
-        x=position.x if position else "",
-        y=position.y if position else "",
+        x=table.position.x if table.position else "",
+        y=table.position.y if table.position else "",
+        **{role: getattr(roles, role) for role in ("exposure", "time", "weight", "trials", "panel")},
     )
-    settings = read_settings(run)
     refuse(sample_problems(sample, settings))
     return LayerStudy(selection, sample, settings, schema, table)
+
+
+def _variable(run: Run, reader: RowReader, roles: Roles, name: str, *, dated: bool) -> tuple[Variable, Floats]:
+    is_global, is_curved = name in roles.global_fields, name in roles.curved
+    plain = Variable(name, is_global or is_curved, is_curved=is_curved, is_logged=name in roles.logged)
+    if name not in roles.categorical:
+        values, dated = reader.explanatory(run, name, dated=dated)
+        return plain.as_date(values) if dated else plain, values
+    references = dict(zip(roles.categorical, map(label, run[data.REFERENCE_LEVELS].split(";")), strict=False))
+    levels, is_global = _levels(reader, name, references.get(name)), is_global or not run[data.LOCAL_CATEGORIES]
+    category = replace(plain, is_global=is_global, levels=levels, reference=references.get(name) or None)
+    return category, reader.codes(name, levels)
 
 
 def read_settings(run: Run) -> Settings:
@@ -96,43 +141,71 @@ def read_settings(run: Run) -> Settings:
         adaptive=run[windows.NEIGHBORHOOD],
         neighbor_limit=run[windows.NEIGHBOR_LIMIT],
         bandwidth=run[windows.BANDWIDTH],
-        bandwidths=_bandwidths(run[windows.BANDWIDTHS]),
+        bandwidths=_numbers(run, windows.BANDWIDTHS),
         search=run[windows.SEARCH],
         criterion=run[windows.CRITERION],
         min_bandwidth=run[windows.MIN_BANDWIDTH],
         max_bandwidth=run[windows.MAX_BANDWIDTH],
         step=run[windows.STEP],
         time_scale=run[windows.TIME_SCALE] if run.given(windows.TIME_FIELD) else None,
+        time_scales=_numbers(run, windows.TIME_SCALES) if run.given(windows.TIME_FIELD) else (),
+        resist_outliers=run[data.RESIST_OUTLIERS],
         shrinkage=run[inference.SHRINKAGE],
         errors=run[inference.STANDARD_ERRORS],
         seed=run[inference.SEED],
     )
 
 
-def _bandwidths(text: str) -> tuple[float | None, ...]:
+def _numbers(run: Run, parameter: Parameter[str]) -> tuple[float | None, ...]:
+    text = run[parameter]
     try:
         return tuple(float(part) if part.strip() else None for part in text.split(",")) if text.strip() else ()
     except ValueError:
         raise GwrError(
-            Message("The bandwidths “{text}” are not numbers separated by commas, such as 90,,150.", text=text)
+            Message(
+                "{parameter} is “{text}”, which is not numbers separated by commas, such as 90,,150.",
+                parameter=run.label(parameter),
+                text=text,
+            )
         ) from None
 
 
-def _role_problems(run: Run, dependent: str, names: list[str], key: str) -> Iterator[Message]:
-    if not dependent or not names:
-        yield Message("Choose a dependent field and at least one explanatory field.")
-    if dependent in names:
-        yield Message("{field} cannot explain itself. Remove it from the explanatory fields.", field=dependent)
-    if run.given(windows.DISTANCES) and not key:
+def _role_problems(run: Run, roles: Roles, settings: Settings) -> Iterator[Message]:
+    if not roles.dependent:
+        yield Message("Choose a dependent field.")
+    if roles.dependent in roles.variables:
+        yield Message("{field} cannot explain itself. Remove it from the explanatory fields.", field=roles.dependent)
+    if raw := [name for name in roles.logged if name not in (roles.dependent, *roles.variables)]:
+        yield Message(
+            "An exposure, trials, weights, a time and a panel field are used as they are. Take {fields} out of "
+            "{parameter}.",
+            fields=raw,
+            parameter=run.label(data.LOG_FIELDS),
+        )
+    uses = Uses(
+        fields=bool(roles.variables),
+        exposure=bool(roles.exposure),
+        trials=bool(roles.trials),
+        event=run.given(data.EVENT_LEVEL),
+        log_y=roles.dependent in roles.logged,
+        panel=bool(roles.panel),
+        times=bool(roles.time),
+        distances=run.given(windows.DISTANCES),
+    )
+    yield from combination_problems(uses, settings)
+    if run.given(windows.DISTANCES) and not roles.key:
         yield Message(
             "A distance table needs {parameter}, to link its ids to the features.",
             parameter=run.label(windows.ID_FIELD),
         )
 
 
-def _response(run: Run, reader: RowReader, name: str) -> tuple[Floats, str | None]:
+def _response(run: Run, reader: RowReader, roles: Roles) -> tuple[Floats, str | None]:
     """The dependent values, and in a binary model of labels the one that counts as 1."""
+    name = roles.dependent
     found, event = reader.table.fields[name], label(run[data.EVENT_LEVEL]) or None
+    if roles.trials:
+        return reader.numbers(name), None
     if not FAMILIES[run[data.MODEL_TYPE]].is_binary:
         two = len(levels_of(found.labels())) == 2 if isinstance(found.values[0], str) else False
         cure = Message("If {field} has two outcomes, choose the binary model type.", field=name)

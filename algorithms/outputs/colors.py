@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from ...core.support.arrays import Floats
+from ...core.workflows.columns import MAX_LOG_RATIO
 
 COLD_TO_HOT = ("#2166ac", "#67a9cf", "#d1e5f0", "#f7f7f7", "#fddbc7", "#ef8a62", "#b2182b")
 NEGATIVE = ("#053061", "#2166ac", "#4393c3", "#92c5de", "#d1e5f0")
@@ -39,6 +40,13 @@ class Scale:
         return scale
 
     @classmethod
+    def ratio(cls, logs: Floats) -> "Scale":
+        """For the exponentials of these: blue below one and red above."""
+        scale = cls.signed(logs.clip(-MAX_LOG_RATIO, MAX_LOG_RATIO))
+        digits = 1 + max(-int(np.floor(np.log10(np.diff(scale.breaks).min(initial=1.0) / 2))), 1)
+        return cls(tuple(float(f"{np.exp(each):.{digits}g}") for each in scale.breaks), scale.colors)
+
+    @classmethod
     def amount(cls, values: Floats) -> "Scale":
         return cls._even(*_range(values), AMOUNT)
 
@@ -56,6 +64,7 @@ class Scale:
 
 
 RESIDUALS = Scale((-2.5, -1.5, -0.5, 0.5, 1.5, 2.5), COLD_TO_HOT)
+RESISTANCE = Scale((0.01, 0.25, 0.5, 0.75), (*POSITIVE[:0:-1], COLD_TO_HOT[3]))
 CONDITION = Scale((10, 20, 30, 100), POSITIVE)
 
 

@@ -4,10 +4,10 @@ from ...core.models.learning.fit import Learned
 from ...core.results.fit import Fit
 from ...core.results.moran import Moran
 from ...core.workflows.analysis.local import LocalAnalysis
-from ...core.workflows.columns import term_field
+from ...core.workflows.columns import smoothed_columns, term_field
 from ..run import Run
 from ..text import tr
-from .colors import CONDITION, RESIDUALS, Scale
+from .colors import CONDITION, RESIDUALS, RESISTANCE, Scale
 from .reports.document import Report
 from .styles import Style
 
@@ -20,6 +20,10 @@ def residual_style(fit: Fit) -> Style:
     return Style(tr("Deviance residuals"), "DEV_RESID", RESIDUALS)
 
 
+def outlier_styles(fit: Fit) -> list[Style]:
+    return [Style(tr("Outlier weight"), "OUTLIER_W", RESISTANCE)] if fit.settings.resist_outliers else []
+
+
 def local_styles(analysis: LocalAnalysis) -> list[Style]:
     fit, explained = analysis.fit, Scale.amount(analysis.windows.explained)
     coefficients = [
@@ -27,13 +31,26 @@ def local_styles(analysis: LocalAnalysis) -> list[Style]:
             tr("Coefficient: {field}").format(field=fit.names[j]) if j else tr("Intercept"),
             term_field("C", fit.names, j),
             Scale.signed(fit.coefficients[:, j]),
-            term_field("SIG", fit.names, j),
+            term_field("SIG", fit.names, j) if fit.is_tested(j) else None,
         )
         for j in fit.frame.terms.local.tolist()
     ]
+    ratios = [
+        Style(
+            tr("Ratio: {field}").format(field=fit.names[j]),
+            term_field("RATIO", fit.names, j),
+            Scale.ratio(fit.coefficients[:, j]),
+            term_field("SIG", fit.names, j),
+        )
+        for j in (fit.frame.terms.local[1:].tolist() if fit.ratio_of else ())
+    ]
+    smoothed = smoothed_columns(fit, analysis.inference.alpha)[:1]
     return [
+        *(Style(tr("Smoothed value"), column.name, Scale.amount(column.values)) for column in smoothed),
         residual_style(fit),
         *coefficients,
+        *ratios,
+        *outlier_styles(fit),
         Style(tr("Local R²"), "LOCAL_R2", explained)
         if fit.family.identity_link
         else Style(tr("Local deviance explained"), "LOCAL_DEV", explained),

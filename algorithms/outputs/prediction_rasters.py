@@ -4,7 +4,6 @@ from collections import Counter
 
 import numpy as np
 
-from ...core.data.sample import Rows
 from ...core.results.fitted import Fitted
 from ...core.results.prediction import beyond_reach
 from ...core.support.arrays import Floats
@@ -36,26 +35,19 @@ def write_prediction_rasters(
     fit: Fitted,
     predictors: Predictors,
     locator: Locator,
-    time: float | None,
     audit: Audit,
     task: Task,
 ) -> None:
     flagged: Counter[str] = Counter()
-    fields = len(fit.frame.terms.variables)
 
     def values(block: Grid, part: Task) -> Floats:
-        (coords, valid), cells = cell_points(block, locator), predictors.read(block)
-        valid &= np.isfinite(cells).all(1) & (cells[:, fields:] > 0).all(1)
-
-        def rows() -> Rows:
-            exposure = cells[valid, fields] if cells.shape[1] > fields else None
-            times = None if time is None else np.full(valid.sum(), time)
-            return Rows(coords=coords[valid], X=cells[valid, :fields], exposure=exposure, times=times)
-
-        valid[valid] = ~beyond_reach(fit.frame, fit.radii, rows().points(fit.settings.time_scale), part)
+        coords, valid = cell_points(block, locator)
+        cells, complete = predictors.read(block, coords)
+        valid &= complete
+        valid[valid] = ~beyond_reach(fit.frame, fit.radii, cells.only(valid).points(fit.settings.time_scale), part)
         found = np.full((len(cells), 2), np.nan)
         if valid.any():
-            prediction = fit.predict(rows(), part)
+            prediction = fit.predict(cells.only(valid), part)
             found[valid] = np.column_stack([prediction.mean, prediction.standard_error])
             flagged.update({say(reason): int(marked.sum()) for reason, marked in prediction.flags})
         return found[:, : len(files)]

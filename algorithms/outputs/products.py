@@ -86,12 +86,12 @@ def write_predictions(run: Run, output: Parameter, fit: Fitted, places: NewRows,
     prediction = fit.predict(places.rows, task.part(0, 0.6), run[inference.ALPHA])
     if prediction.flags:
         run.warn(Message("Some predictions are flagged in STATUS: {reasons}.", reasons=tally(prediction.flags)))
-    columns = prediction_columns(fit, prediction)
+    columns = prediction_columns(fit, prediction, places.rows.trials)
     written = write_features(run, output, places.table, places.selection, columns, prediction.flags, task.part(0.6, 1))
     styles = [
         Style(
             tr("Prediction"),
-            "PROB" if fit.family.is_binary else "PREDICTED",
+            "PROB" if fit.family.is_binary or fit.family.takes_trials else "PREDICTED",
             Scale.amount(prediction.mean),
         ),
         Style(tr("Standard error"), "PRED_SE", Scale.amount(prediction.standard_error)),

@@ -118,7 +118,9 @@ def write_coefficient_rasters(
     obsolete = [old for old in earlier_coefficients(to.path) if not any(map(old.samefile, kept))]
     run.delivery.parcel(to.label, paths[0], with_their_files(obsolete))
     run.finishers.append(partial(drop, obsolete))
-    run.results.update(RASTERS=str(to.path), RASTER_LAYERS=list(map(str, paths)), FIRST_RASTER=str(paths[1]))
+    run.results.update(
+        RASTERS=str(to.path), RASTER_LAYERS=list(map(str, paths)), FIRST_RASTER=str(paths[len(fit.names) > 1])
+    )
     if project := run.context.project():
         for position, path in enumerate(paths):
             details = QgsProcessingContext.LayerDetails(path.stem, project, to.name, RASTER)

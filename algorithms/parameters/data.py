@@ -18,19 +18,63 @@ DEPENDENT = Field(
 EXPLANATORY = Fields(
     "EXPLANATORY",
     Message("Explanatory fields"),
-    Message("What may explain it. Numbers stored as text are read as numbers. An intercept is always added."),
-    optional=False,
+    Message(
+        "What may explain it: numbers, also if they are stored as text, or dates, which count in years. An intercept "
+        "is always added. Without any field, the dependent one is smoothed by itself."
+    ),
 )
 MODEL_TYPE = Choice(
     "MODEL_TYPE",
     Message("Model type"),
-    Message("Continuous for measurements, binary for two outcomes such as 0 and 1, count for numbers of events."),
+    Message(
+        "Continuous for measurements; binary for two outcomes such as 0 and 1, or for cases out of trials; count for "
+        "numbers of events; positive amounts for costs or rainfall, whose spread grows with their size."
+    ),
     {key: family.label for key, family in FAMILIES.items()},
 )
 EXPOSURE = Field(
     "EXPOSURE",
     Message("Exposure (count models)"),
     Message("The population, area or expected count that each count arises from. Give it raw, not as a logarithm."),
+)
+TRIALS = Field(
+    "TRIALS",
+    Message("Trials (binary models)"),
+    Message("For prevalence: how many were tested. The dependent field then counts the cases among them."),
+)
+WEIGHT = Field(
+    "WEIGHT",
+    Message("Case weights"),
+    Message(
+        "How much each feature counts, such as its survey weight. Their scale does not matter, so they do not stand "
+        "for repeated rows. A feature whose weight is not above zero is left out."
+    ),
+)
+LOG_FIELDS = Fields(
+    "LOG_FIELDS",
+    Message("Logarithms"),
+    Message(
+        "Fields to model as natural logarithms, such as prices and areas: the dependent one, or any that is to "
+        "explain it. Predictions come back in the original unit, as medians."
+    ),
+)
+PANEL_FIELD = Field(
+    "PANEL_FIELD",
+    Message("Panel field (continuous models)"),
+    Message(
+        "For sites that were measured repeatedly: the field that identifies the site. Each gets its own level, so "
+        "slopes rest on changes within sites. To allow for trends that all sites share, add the year as a category."
+    ),
+    advanced=True,
+)
+RESIST_OUTLIERS = Switch(
+    "RESIST_OUTLIERS",
+    Message("Resist outliers (continuous models)"),
+    Message(
+        "Features whose dependent value misses the model by far get little or no weight, in the search too. The "
+        "field OUTLIER_W has each one's."
+    ),
+    advanced=True,
 )
 EVENT_LEVEL = Text(
     "EVENT_LEVEL",
@@ -48,7 +92,6 @@ CATEGORICAL = Fields(
         "Text or coded fields, whether or not they are among the explanatory ones. Each level but the "
         "reference becomes a term of its own. At most 100 levels."
     ),
-    advanced=True,
 )
 REFERENCE_LEVELS = Text(
     "REFERENCE_LEVELS",
@@ -82,12 +125,16 @@ LOCAL_CATEGORIES = Switch(
 )
 DISPERSION = Choice(
     "DISPERSION",
-    Message("Dispersion (count models)"),
+    Message("Dispersion (counts and trials)"),
     Message(
-        "Counts often vary more than Poisson allows, and Poisson then invents local effects. Automatic "
-        "tests for that, and fits a negative binomial if it finds it."
+        "Counts, and cases out of trials, often vary more than chance allows, and a plain model then invents local "
+        "effects. Automatic tests for that, and allows for it if it is found."
     ),
-    {"automatic": Message("Automatic"), "poisson": "Poisson", "negative-binomial": Message("Negative binomial")},
+    {
+        "automatic": Message("Automatic"),
+        "poisson": Message("Poisson or binomial"),
+        "negative-binomial": Message("Negative binomial or beta-binomial"),
+    },
     advanced=True,
 )
 X_FIELD = Field(
@@ -134,7 +181,8 @@ PREDICTION_FIELDS = Fields(
     Message("Fields for prediction"),
     Message(
         "Leave it empty if they are named as in the model. Otherwise list one for each explanatory field, then "
-        "any for the exposure and time. Those with the model's names are matched by name, and the rest in order."
+        "any for the exposure, time, trials and panel. Those with the model's names are matched by name, and the rest "
+        "in order."
     ),
     of="PREDICTION_INPUT",
     advanced=True,
@@ -146,8 +194,9 @@ SAVED_MODEL = FileToRead(
     (Message("GWR models (*.gwr)"), Message("All files (*.*)")),
 )
 
-DATA = (INPUT, DEPENDENT, EXPLANATORY, MODEL_TYPE, EXPOSURE, EVENT_LEVEL)
-CATEGORIES = (CATEGORICAL, REFERENCE_LEVELS)
-GLOBAL_TERMS = (GLOBAL_FIELDS, CURVED_FIELDS, LOCAL_CATEGORIES)
+FIELDS = (INPUT, DEPENDENT, EXPLANATORY, CATEGORICAL, LOG_FIELDS, REFERENCE_LEVELS)
+REGRESSION = (*FIELDS, MODEL_TYPE, EXPOSURE, TRIALS, WEIGHT, EVENT_LEVEL, DISPERSION, PANEL_FIELD, CURVED_FIELDS)
+GLOBAL_TERMS = (GLOBAL_FIELDS, LOCAL_CATEGORIES)
 COORDINATES = (X_FIELD, Y_FIELD, FIELDS_CRS, DECIMAL_MARK)
+READING = (*COORDINATES, DATE_ORDER)
 PREDICTION = (PREDICTION_INPUT, PREDICTION_FIELDS)

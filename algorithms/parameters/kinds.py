@@ -38,6 +38,7 @@ class Parameter(Generic[T]):
     help: Message
     _: KW_ONLY
     advanced: bool = False
+    topic: Message | None = None
 
     @property
     def empty(self) -> T:
@@ -48,7 +49,8 @@ class Parameter(Generic[T]):
         return self.empty
 
     def definition(self) -> Definition:
-        made = self._make(self.name, say(self.label))
+        label = Message("{topic}: {label}", topic=self.topic, label=self.label) if self.topic else self.label
+        made = self._make(self.name, say(label))
         made.setHelp(say(self.help))
         if self.advanced:
             made.setFlags(made.flags() | Qgis.ProcessingParameterFlag.Advanced)

@@ -6,7 +6,8 @@ from .data import MODEL_TYPE
 from .kinds import Choice, Integer, Real, Text
 
 TASK = MODEL_TYPE.but(
-    options={"gaussian": Message("Continuous (regression)"), "binomial": Message("Binary (classification)")}
+    help=Message("Continuous for measurements, binary for two outcomes such as 0 and 1."),
+    options={"gaussian": Message("Continuous (regression)"), "binomial": Message("Binary (classification)")},
 )
 LEARNER = Choice(
     "LEARNER",

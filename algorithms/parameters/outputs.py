@@ -52,8 +52,11 @@ CELL_SIZE = Real(
 )
 RASTER_TIME = Text(
     "RASTER_TIME",
-    Message("Raster date (space-time models)"),
-    Message("The date, as 2024-12-31, or the number that rasters show. By default, the data's median."),
+    Message("Raster date"),
+    Message(
+        "For a model with a time field or a date among its fields: the date, as 2024-12-31, or the number that "
+        "rasters show. By default, the data's median."
+    ),
     advanced=True,
 )
 EXTENT = Other(

@@ -1,7 +1,6 @@
 """Which features a window holds, and how its bandwidth is found."""
 
 from ...core.support.messages import Message
-from .data import DATE_ORDER
 from .kinds import Choice, Field, Integer, Layer, Real, Text
 
 NEIGHBORHOOD = Choice(
@@ -88,12 +87,20 @@ TIME_FIELD = Field(
     "TIME_FIELD",
     Message("Time field"),
     Message("A date, a date and time, or a number. Features are then near if they are close in both space and time."),
-    advanced=True,
 )
 TIME_SCALE = Real(
     "TIME_SCALE",
     Message("Time scale (empty to search)"),
     Message("The meters that one day is worth, or one unit of a numeric time field."),
+    advanced=True,
+)
+TIME_SCALES = Text(
+    "TIME_SCALES",
+    Message("Time scale of each term"),
+    Message(
+        "Written like the bandwidths. By default each term's is searched, unless the one time scale or every "
+        "bandwidth is given."
+    ),
     advanced=True,
 )
 DISTANCES = Layer(
@@ -126,6 +133,6 @@ MAX_DISTANCE = Real(
 
 SEARCHING = (SEARCH, CRITERION, STEP)
 LIMITS = (MIN_BANDWIDTH, MAX_BANDWIDTH, NEIGHBOR_LIMIT)
-OTHER_DISTANCES = (TIME_FIELD, DATE_ORDER, TIME_SCALE, DISTANCES, ID_FIELD)
+OTHER_DISTANCES = (TIME_FIELD, TIME_SCALE, DISTANCES, ID_FIELD)
 TABLE_ID = ID_FIELD.but(optional=False, advanced=False)
 TABLE_REACH = (NEIGHBORS, MAX_DISTANCE)

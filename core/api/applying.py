@@ -22,9 +22,11 @@ from .results import CrossValidation, Learner, Model, Predictions, Regression
 def predict(
     fit: Model,
     coords: Any,
-    X: Any,
+    X: Any = None,
     *,
     exposure: ArrayLike | None = None,
+    trials: ArrayLike | None = None,
+    panel: ArrayLike | None = None,
     times: ArrayLike | None = None,
     crs: Any = None,
     lonlat: bool = False,
@@ -36,12 +38,14 @@ def predict(
     """Predictions at new places, with intervals.
 
     A data frame's columns are matched by name, and it may hold others. Plain
-    coordinates are taken to be in the model's CRS.
+    coordinates are taken to be in the model's CRS. Trials are optional, and
+    without panel every site is new.
     """
     given = checked(locals())
     refuse(Inference(alpha=given["alpha"]).problems())
     rows, selection, index = read_rows(_model(fit).study, given)
-    return Predictions.of(fit.core, fit.core.predict(rows, task_of(given), given["alpha"]), selection, index)
+    found = fit.core.predict(rows, task_of(given), given["alpha"])
+    return Predictions.of(fit.core, found, rows.trials, selection, index)
 
 
 @documented

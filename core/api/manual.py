@@ -10,8 +10,9 @@ Function = TypeVar("Function", bound=Callable)
 MEANINGS = {
     "coords": "A GeoSeries, whose shapes stand at their centroids; or coordinates, rows by any number of axes.",
     "X": "A data frame, a dict of columns or an array, without an intercept. Columns of words, and pandas' "
-    "categoricals, are categories. A row with a missing value is left out, with the reason in its flags.",
-    "y": "The dependent values. In a binary model, 0 and 1 or two labels.",
+    "categoricals, are categories, and dates count in years. A row with a missing value is left out, with the reason "
+    "in its flags. None smooths y by itself.",
+    "y": "The dependent values. In a binary model, 0 and 1 or two labels; with trials, the number of cases.",
     "fit": "What a fitting function or load_model gave.",
     "crs": "The CRS of coords, in any form pyproj takes. Distances are then meters, and on the ellipsoid where the "
     "map distorts them. By default a GeoSeries' own; plain coordinates are taken as they are.",
@@ -20,9 +21,18 @@ MEANINGS = {
     "categorical": "More columns, by name or number, that hold categories, such as numeric codes.",
     "reference_levels": "For a categorical column, the level that others are compared with; by default the commonest.",
     "event": "The value of y whose probability a binary model gives; by default 1, or the later label in the alphabet.",
-    "family": "The model type: continuous, binary, or counts.",
+    "family": "The model type: continuous, binary, counts, or positive amounts with a log link.",
+    "trials": "For the binomial family, how many trials each row's cases are out of. Means are then probabilities.",
+    "weights": "Case weights, such as a survey's. Their scale does not matter.",
+    "panel": "What identifies each row's site. Every site gets its own level, and a new one that of those around it.",
+    "log_terms": "Columns, by name or number, that are modeled as natural logarithms.",
+    "log_y": "Whether y is modeled as its logarithm. Predictions come back in its own unit, as medians.",
+    "resist_outliers": "In a continuous model, gives less weight to rows that miss it by far, in the search too.",
+    "time_scales": "One for each local term; None is searched. By default all are, unless time_scale or every "
+    "bandwidth is given.",
     "exposure": "The population or expected count that each count arises from, not as a logarithm.",
-    "dispersion": "Automatic fits a negative binomial if the counts vary more than Poisson allows.",
+    "dispersion": "Automatic allows for counts, or cases out of trials, that vary more than chance. Poisson never "
+    "does, and negative-binomial always. With trials those two mean the binomial and the beta-binomial.",
     "global_terms": "Columns, by name or number, with one coefficient for the whole area.",
     "curved_terms": "Numeric columns, by name or number, with one smooth curve for the whole area.",
     "shrinkage": "Draws local slopes toward the global model's. Automatic does so only if the searched fit overfits.",

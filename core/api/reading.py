@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import coo_matrix, issparse
 
 from ..data.checks import sample_problems
-from ..data.levels import binary_outcome, checked_levels, codes_of, label
+from ..data.levels import binary_outcome, checked_levels, codes_of, label, levels_of
 from ..data.matching import Matching, Offer
 from ..data.sample import Rows, Sample, Variable
 from ..data.selection import Selection, Sieve
@@ -24,6 +24,8 @@ from .places import Located, Metric
 from .values import Values, columns_of, index_of, length_problems
 
 SOURCE = "X"
+EXTRAS = {"exposure": "exposure", "times": "time", "trials": "trials", "weights": "weight", "panel": "panel"}
+"""Keywords with a value for each row, and their places in the schema."""
 YES_AND_NO = {"yes": "1", "no": "0", "true": "1", "false": "0"}
 
 
@@ -45,13 +47,13 @@ def read_study(given: dict[str, Any]) -> PythonStudy:
     """`given` has a fitting function's checked arguments by name."""
     places = Located.of(given["coords"], given.get("crs"), lonlat=given.get("lonlat", False))
     columns = _named(columns_of(given["X"])[0], given.get("names"))
-    y, exposure, times = (_optional(given.get(name), name) for name in ("y", "exposure", "times"))
-    if y is None or not columns:
-        raise GwrError(Message("Choose a dependent field and at least one explanatory field."))
-    refuse(length_problems(len(places.xy), X=columns[0], y=y, exposure=exposure, times=times))
-    refuse(problem for column in columns for problem in length_problems(len(places.xy), **{column.name: column}))
-    index = index_of(**{name: given.get(name) for name in ("X", "y", "coords", "exposure", "times")})
-    settings = record_of(Settings, {**given, "bandwidths": _bandwidths(given.get("bandwidths"))})
+    extras = {name: Values.of(given[name], name) for name in ("y", *EXTRAS) if given.get(name) is not None}
+    if "y" not in extras:
+        raise GwrError(Message("Choose a dependent field."))
+    refuse(_length_problems(len(places.xy), columns, extras))
+    index, y = index_of(**{name: given.get(name) for name in ("X", "y", "coords", *EXTRAS)}), extras.pop("y")
+    scales = {name: _scales(name, given.get(name)) for name in ("bandwidths", "time_scales")}
+    settings = record_of(Settings, given | scales)
     refuse(_idle_keywords(given, settings))
 
     sieve, metric = Sieve(), Metric.suited_to(places)
@@ -59,12 +61,24 @@ def read_study(given: dict[str, Any]) -> PythonStudy:
     outcomes, event = _response(y, settings, given.get("event"))
     sieve.present(y.name, outcomes)
     variables = tuple(_variables(columns, given))
-    rows, selection, dated = _rows(sieve, coords, variables, columns, exposure, times)
+    weights = _amounts(sieve, extras.get("weights"))
+    site_names = levels_of(extras["panel"].labels()) if "panel" in extras else ()
+    rows, selection, dated = _rows(sieve, coords, variables, columns, extras, site_names, is_new=False)
     used, pairs = selection.used, _pairs(given.get("distances"), len(coords))
-    sample = Sample(**vars(rows), y=outcomes[used], variables=variables, dependent=y.name, event=event, ids=used)
-    sample = replace(sample, pairs=pairs and pairs.among(used, len(coords)))
+    sample = Sample(
+        **vars(rows),
+        y=outcomes[used],
+        variables=variables,
+        dependent=y.name,
+        log_y=given.get("log_y") or False,
+        weights=None if weights is None else weights[used],
+        site_names=site_names,
+        event=event,
+        ids=used,
+        pairs=pairs and pairs.among(used, len(coords)),
+    )
     refuse(sample_problems(sample, settings))
-    names = {"exposure": exposure.name if exposure else "", "time": times.name if times else ""}
+    names = {role: extras[keyword].name if keyword in extras else "" for keyword, role in EXTRAS.items()}
     return PythonStudy(selection, sample, settings, Schema(crs=metric.crs, dated=dated, **names), index)
 
 
@@ -73,7 +87,8 @@ def read_rows(study: Study, given: dict[str, Any]) -> tuple[Rows, Selection, Any
     sample, schema = study.sample, study.schema
     places = Located.of(given["coords"], given.get("crs"), lonlat=given.get("lonlat", False))
     offered, named = columns_of(given["X"])
-    exposure, times = _extra(given, "exposure", schema.exposure), _extra(given, "times", schema.time)
+    extras = {name: Values.of(given[name], name) for name in EXTRAS if given.get(name) is not None}
+    refuse(_extra_problems(extras, schema))
     offers = [Offer.named(each.name) if named else Offer(each.name, []) for each in offered]
     matching = Matching.by_name(_names(sample), offers)
     # If both sides have names of their own, a column with another name is another variable.
@@ -88,8 +103,8 @@ def read_rows(study: Study, given: dict[str, Any]) -> tuple[Rows, Selection, Any
             )
         )
     columns = [offered[index] for _, index in sorted(matching.found.items())]
-    refuse(length_problems(len(places.xy), X=columns[0], exposure=exposure, times=times))
-    if exposure and (exposure.numbers() < 0).any():
+    refuse(_length_problems(len(places.xy), columns, extras))
+    if "exposure" in extras and (extras["exposure"].numbers() < 0).any():
         raise GwrError(Message("exposure must not be negative."))
     sieve = Sieve()
     coords = sieve.located(Metric(schema.crs, sample.coords.shape[1] == 3).coords(places))
@@ -99,12 +114,12 @@ def read_rows(study: Study, given: dict[str, Any]) -> tuple[Rows, Selection, Any
                 "coords must have {count} {count:column|columns}, as the model's own do.", count=sample.coords.shape[1]
             )
         )
-    rows, selection, dated = _rows(sieve, coords, sample.variables, columns, exposure, times)
+    rows, selection, dated = _rows(sieve, coords, sample.variables, columns, extras, sample.site_names, is_new=True)
     if dated != schema.dated:
         raise GwrError(Message("times must be dates if the model's own were, and numbers if they were not."))
     if named and len(matching.by_order) > 1:
         refuse(matching.misfits(sample, lambda j: rows.X[:, j]))
-    return rows, selection, index_of(**{name: given.get(name) for name in ("X", "coords", "exposure", "times")})
+    return rows, selection, index_of(**{name: given.get(name) for name in ("X", "coords", *EXTRAS)})
 
 
 def _rows(
@@ -112,40 +127,61 @@ def _rows(
     coords: Floats,
     variables: tuple[Variable, ...],
     columns: list[Values],
-    exposure: Values | None,
-    times: Values | None,
+    extras: dict[str, Values],
+    site_names: tuple[str, ...],
+    *,
+    is_new: bool,
 ) -> tuple[Rows, Selection, bool]:
-    """And whether the times are dates."""
-    X = [
-        sieve.present(column.name, codes_of(column.labels(), variable.levels) if variable.levels else column.numbers())
-        for variable, column in zip(variables, columns, strict=True)
-    ]
-    amounts = sieve.positive(exposure.name, sieve.present(exposure.name, exposure.numbers())) if exposure else None
-    days, dated = times.times() if times else (None, False)
-    if times and days is not None:
-        sieve.present(times.name, days)
+    """And whether the times are dates. Only new rows may lack a logarithm, or a site."""
+    X = [sieve.present(column.name, _column(each, column)) for each, column in zip(variables, columns, strict=True)]
+    for variable, column, values in zip(variables, columns, X, strict=True):
+        if variable.is_logged and is_new:
+            sieve.positive(column.name, values)
+    found, dated = {name: _amounts(sieve, extras.get(name)) for name in ("exposure", "trials")}, False
+    if times := extras.get("times"):
+        days, dated = times.times()
+        found["times"] = sieve.present(times.name, days)
+    if panel := extras.get("panel"):
+        codes = codes_of(panel.labels(), site_names)
+        found["panel"] = np.nan_to_num(codes, nan=-1) if is_new else sieve.present(panel.name, codes)
     selection = sieve.select(SOURCE, np.zeros(len(coords), bool))
-    return Rows.among(selection.used, coords, X, exposure=amounts, times=days), selection, dated
+    return Rows.among(selection.used, coords, X, **found), selection, dated
+
+
+def _column(variable: Variable, column: Values) -> Floats:
+    if variable.levels:
+        return codes_of(column.labels(), variable.levels)
+    if variable.origin is None:
+        return column.numbers()
+    days, dated = column.times()
+    if not dated and np.isfinite(days).any():
+        raise GwrError(
+            Message("The model's {field} is a date, so it must hold dates such as 2024-12-31.", field=column.name)
+        )
+    return days
+
+
+def _amounts(sieve: Sieve, values: Values | None) -> Floats | None:
+    return None if values is None else sieve.positive(values.name, sieve.present(values.name, values.numbers()))
+
+
+def _length_problems(rows: int, columns: list[Values], extras: dict[str, Values]) -> list[Message]:
+    whole = list(length_problems(rows, X=next(iter(columns), None), **extras))
+    return whole or [problem for column in columns for problem in length_problems(rows, **{column.name: column})]
 
 
 def _names(sample: Sample) -> list[str]:
     return [variable.name for variable in sample.variables]
 
 
-def _optional(given: Any, name: str) -> Values | None:
-    return None if given is None else Values.of(given, name)
-
-
-def _extra(given: dict[str, Any], keyword: str, field: str) -> Values | None:
-    """The exposure or the times. No column of X stands in: a series keeps its name when its unit is changed."""
-    found = _optional(given.get(keyword), keyword)
-    if field and not found:
-        raise GwrError(
-            Message("The model was fitted with {name} ({field}), so give that too.", name=keyword, field=field)
-        )
-    if found and not field:
-        raise GwrError(Message("The model was fitted without {name}, so leave that out.", name=keyword))
-    return found
+def _extra_problems(extras: dict[str, Values], schema: Schema) -> Iterator[Message]:
+    """No column of X stands in for one of them: a series keeps its name when its unit is changed."""
+    for keyword, role in EXTRAS.items():
+        field = getattr(schema, role)
+        if field and keyword not in extras and keyword in ("exposure", "times"):
+            yield Message("The model was fitted with {name} ({field}), so give that too.", name=keyword, field=field)
+        if keyword in extras and not field:
+            yield Message("The model was fitted without {name}, so leave that out.", name=keyword)
 
 
 def _named(columns: list[Values], names: Any) -> list[Values]:
@@ -161,8 +197,8 @@ def _named(columns: list[Values], names: Any) -> list[Values]:
 
 def _variables(columns: list[Values], given: dict[str, Any]) -> Iterator[Variable]:
     names = [column.name for column in columns]
-    global_terms, categorical, curved = (
-        _positions(key, given.get(key), names) for key in ("global_terms", "categorical", "curved_terms")
+    global_terms, categorical, curved, logged = (
+        _positions(key, given.get(key), names) for key in ("global_terms", "categorical", "curved_terms", "log_terms")
     )
     if not isinstance(chosen := given.get("reference_levels") or {}, Mapping):
         raise TypeError(f"reference_levels must be a dict from columns to levels, not {chosen!r}")
@@ -170,17 +206,16 @@ def _variables(columns: list[Values], given: dict[str, Any]) -> Iterator[Variabl
         zip(_positions("reference_levels", list(chosen), names), map(label, chosen.values()), strict=True)
     )
     for j, column in enumerate(columns):
-        if j in categorical or j in references or column.declared_category or column.is_words:
+        plain = Variable(column.name, j in global_terms or j in curved, is_curved=j in curved, is_logged=j in logged)
+        is_category = j in categorical or j in references or column.declared_category
+        if not is_category and column.is_dates:
+            yield plain.as_date(column.times()[0])
+        elif is_category or column.is_words:
             levels = checked_levels(column.name, column.labels(), references.get(j))
-            yield Variable(
-                column.name,
-                j in global_terms or not given.get("local_categories"),
-                levels,
-                references.get(j),
-                j in curved,
-            )
+            is_global = j in global_terms or not given.get("local_categories")
+            yield replace(plain, is_global=is_global, levels=levels, reference=references.get(j))
         else:
-            yield Variable(column.name, j in global_terms or j in curved, is_curved=j in curved)
+            yield plain
 
 
 def _positions(keyword: str, listed: Any, names: list[str]) -> list[int]:
@@ -214,22 +249,22 @@ def _response(y: Values, settings: Settings, event: Any) -> tuple[Floats, str | 
     return binary_outcome(y.name, y.labels(), None if event is None else label(event))
 
 
-def _bandwidths(given: Any) -> tuple[float | None, ...]:
+def _scales(name: str, given: Any) -> tuple[float | None, ...]:
     if given is not None and (isinstance(given, str) or not np.iterable(given)):
-        raise TypeError(f"bandwidths must be a list with one for each local term, not {given!r}")
-    return (
-        () if given is None else tuple(each if each is None else of_type("bandwidths", each, float) for each in given)
-    )
+        raise TypeError(f"{name} must be a list with one for each local term, not {given!r}")
+    return () if given is None else tuple(each if each is None else of_type(name, each, float) for each in given)
 
 
 def _idle_keywords(given: dict[str, Any], settings: Settings) -> Iterator[Message]:
     """Those that would be ignored."""
     family = FAMILIES.get(settings.family)
+    is_counted = not family or family.takes_exposure or given.get("trials") is not None
     for name, is_set, partner, applies in (
         ("time_scale", settings.time_scale is not None, "times", given.get("times") is not None),
+        ("time_scales", bool(settings.time_scales), "times", given.get("times") is not None),
         ("step", settings.step is not None, 'search="intervals"', settings.search == "intervals"),
         ("event", given.get("event") is not None, 'family="binomial"', not family or family.is_binary),
-        ("dispersion", settings.dispersion != "automatic", 'family="poisson"', not family or family.takes_exposure),
+        ("dispersion", settings.dispersion != "automatic", 'family="poisson"', is_counted),
     ):
         if is_set and not applies:
             yield Message("{name} has no meaning without {partner}.", name=name, partner=partner)

@@ -82,7 +82,7 @@ class Model(_Fields, Generic[F]):
 
     @property
     def family(self) -> Family:
-        """As fitted: its `name` can be `negative-binomial`."""
+        """As fitted: its `name` can be `negative-binomial` or `beta-binomial`."""
         return self.core.family
 
     @property
@@ -211,7 +211,18 @@ class Regression(Model[Fit]):
 
     @property
     def fitted(self) -> Floats:
-        return self._spread(self.core.fitted)
+        """In the unit of y, also if its logarithm was modeled. With trials, the probability."""
+        return self._spread(self.core.mean)
+
+    @property
+    def outlier_weights(self) -> Floats:
+        """From 1 down to 0 for a row that `resist_outliers` set aside."""
+        return self._spread(self.core.resistance)
+
+    @property
+    def time_scales(self) -> tuple[float | None, ...]:
+        """In a multiscale model, each local term's; empty if they all have `time_scale`."""
+        return self.core.settings.time_scales
 
     @property
     def residuals(self) -> Floats:
@@ -228,7 +239,7 @@ class Learner(Model[Learned]):
     @property
     def held_out(self) -> Floats:
         """Each row's prediction by a model that never saw it."""
-        return self._spread(self.core.held_out)
+        return self._spread(self.core.mean)
 
     @property
     def importance(self) -> Floats:
@@ -238,7 +249,7 @@ class Learner(Model[Learned]):
 
 @dataclass(frozen=True, repr=False)
 class Predictions(_Fields):
-    """On the scale of y. The interval is for a new observation in a continuous model, and otherwise for the mean."""
+    """On the scale of y. The interval is for a new observation, but in a binary or count model for the mean."""
 
     mean: Floats
     standard_error: Floats
@@ -251,11 +262,16 @@ class Predictions(_Fields):
     _fields: tuple[Selection, list[Column], Flags, Any] = field(repr=False)
 
     @classmethod
-    def of(cls, fit: Fitted, found: Prediction, selection: Selection, index: Any) -> "Predictions":
+    def of(
+        cls, fit: Fitted, found: Prediction, trials: Floats | None, selection: Selection, index: Any
+    ) -> "Predictions":
         errors = found.coefficient_errors() if found.coefficient_errors else None
         arrays = (found.mean, found.standard_error, found.low, found.high, found.coefficients, errors)
         values: list[Any] = [None if each is None else selection.spread(each) for each in arrays]
-        values += [selection.with_flags(found.flags), (selection, prediction_columns(fit, found), found.flags, index)]
+        values += [
+            selection.with_flags(found.flags),
+            (selection, prediction_columns(fit, found, trials), found.flags, index),
+        ]
         return cls(*values)
 
     def __repr__(self) -> str:

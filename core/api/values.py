@@ -51,6 +51,15 @@ class Values:
         texts = [text for text in set(self.labels()) if text.lower() not in NO_LABEL]
         return bool(texts) and all(_number(text) is None for text in texts)
 
+    @property
+    def is_dates(self) -> bool:
+        if self.raw.dtype.kind == "M" or self.declared_category or not self.is_words:
+            return self.raw.dtype.kind == "M"
+        try:
+            return self.times()[1]
+        except GwrError:
+            return False
+
     def numbers(self) -> Floats:
         """NaN where a value is missing."""
         if self.raw.dtype.kind in "fiub":
@@ -86,6 +95,8 @@ class Values:
 
 def columns_of(X: Any) -> tuple[list[Values], bool]:
     """And whether they came with names."""
+    if X is None:
+        return [], True
     if hasattr(X, "columns") or isinstance(X, Mapping):
         found = [(name, each) for name, each in X.items() if str(getattr(each, "dtype", "")) != "geometry"]
         return [Values.named(each, str(name)) for name, each in found], all(isinstance(name, str) for name, _ in found)
@@ -97,6 +108,8 @@ def columns_of(X: Any) -> tuple[list[Values], bool]:
         array = np.zeros(())
     if array.dtype.names:
         return [Values.named(array[name], name) for name in array.dtype.names], True
+    if array.shape == (0,):
+        return [], True
     if array.ndim not in (1, 2):
         raise GwrError(Message("X must be a data frame, or have a row for each place and a column for each field."))
     return [Values.named(each, f"x{j}") for j, each in enumerate(array.T if array.ndim == 2 else [array], 1)], False

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.frame import Frame
+from ..data.layout import Layout
 from ..data.settings import Settings
 from ..spatial.kernels import TIE
 from ..support.arrays import Floats, Indices
@@ -27,15 +27,15 @@ class Range:
         return bandwidth <= min(1.05 * self.low, (self.low + self.high) / 2)
 
 
-def search_range(frame: Frame, settings: Settings, terms: int) -> Range:
+def search_range(layout: Layout, settings: Settings, terms: int) -> Range:
     """The user's limits, with defaults for those left empty. `terms` counts the local terms."""
-    widest = frame.windows.neighborhood.widest(settings.adaptive)
+    widest = layout.windows.neighborhood.widest(settings.adaptive)
     # 3p + 2 distinct sites, so that repeats cannot buy a perfect fit; with few sites, a third of them.
-    wanted, sites = max(math.ceil((3 * terms + 2) / frame.windows.kernel.width), 2), int(frame.sites.max()) + 1
-    floor, notes = _floor(frame, min(wanted, max(sites // 3, 2)), frame.sites), []
+    wanted, sites = max(math.ceil((3 * terms + 2) / layout.windows.kernel.width), 2), int(layout.sites.max()) + 1
+    floor, notes = _floor(layout, min(wanted, max(sites // 3, 2)), layout.sites), []
     if sites // 3 < wanted:
-        floor = max(floor, _floor(frame, wanted, np.arange(len(frame))))
-        if 2 * sites < len(frame):
+        floor = max(floor, _floor(layout, wanted, np.arange(len(layout))))
+        if 2 * sites < len(layout):
             notes.append(
                 Message(
                     "The features stand on only {sites} {sites:spot|different spots}, so each window rests on very few "
@@ -45,7 +45,7 @@ def search_range(frame: Frame, settings: Settings, terms: int) -> Range:
             )
     low, high = min(floor, widest), widest
     if settings.search == "golden" and None in (settings.min_bandwidth, settings.max_bandwidth):
-        first, last = _golden_range(frame)
+        first, last = _golden_range(layout)
         if max(first, low) < min(last, high):
             low, high = max(first, low), min(last, high)
         else:
@@ -56,7 +56,7 @@ def search_range(frame: Frame, settings: Settings, terms: int) -> Range:
                 )
             )
     if settings.max_bandwidth is not None:
-        high = min(settings.max_bandwidth, len(frame)) if settings.adaptive else settings.max_bandwidth
+        high = min(settings.max_bandwidth, len(layout)) if settings.adaptive else settings.max_bandwidth
         low = min(low, high)
     if settings.min_bandwidth is not None:
         low = settings.min_bandwidth
@@ -71,9 +71,9 @@ def typical_rows(size: int, count: int = TYPICAL_ROWS) -> Indices:
     return np.unique(np.linspace(0, size - 1, count).astype(int))
 
 
-def _floor(frame: Frame, wanted: int, sites: Indices) -> float:
+def _floor(layout: Layout, wanted: int, sites: Indices) -> float:
     """The bandwidth at which the typical window holds this many of these sites."""
-    windows, n = frame.windows, len(frame)
+    windows, n = layout.windows, len(layout)
     # Kernels that fade to zero give the farthest site no weight.
     fades = windows.kernel.inverse is None and windows.kernel.degree != 0
     count = 2 * wanted
@@ -106,13 +106,13 @@ def _distance_to_site(distances: Floats, sites: Indices, wanted: int) -> Floats:
     return firsts[:, wanted - 1] if wanted <= firsts.shape[1] else np.full(len(sites), np.inf)
 
 
-def _golden_range(frame: Frame) -> tuple[float, float]:
+def _golden_range(layout: Layout) -> tuple[float, float]:
     """The range that ArcGIS Pro documents."""
-    n = len(frame)
+    n = len(layout)
     fewest, most = GOLDEN_NEIGHBORS if n > 1000 else (max(round(0.05 * n), 2), n // 2)
-    if frame.windows.adaptive:
+    if layout.windows.adaptive:
         return fewest, most
-    nearest, every = frame.windows.neighborhood.nearest, np.arange(n)
+    nearest, every = layout.windows.neighborhood.nearest, np.arange(n)
     steps = np.array_split(every, n // 4096 + 1)
     near = np.concatenate([nearest(fewest, rows)[0][:, -1] for rows in steps])
     # Only the densest places can be the first to reach the larger count.

@@ -22,6 +22,7 @@ BANDS_PER_PASS = 16
 class Trial:
     bandwidth: float
     trace: float
+    """As the criteria price it."""
     aic: float
     aicc: float
     bic: float
@@ -85,11 +86,14 @@ class Evaluator:
             betas, factor = betas.take(owners, -1), factor.take(owners)
             smoothed = None if smoothed is None else smoothed.take(owners, -1)
         x, response = problem.x.take(rows, 1)[:, None], problem.response.take(rows)
+        if response.absorbed is not None:  # each site's level replaces the intercept
+            x[0] = 0.0
         mean, gram_mean = family.mean(dot(betas, x) + problem.offset[rows])
         whitened, weight = factor.forward(x), response.working_weight(family, gram_mean)
-        influence = np.minimum(weight * dot(whitened, whitened), 1.0)
-        deviance = response.deviance(family, mean)
-        sums = np.stack([deviance, influence, held_out(deviance, influence, self.fallback[rows])]).sum(-1).T
+        influence = weight * dot(whitened, whitened) + (0.0 if response.absorbed is None else response.absorbed)
+        influence, deviance = np.minimum(influence, 1.0), response.deviance(family, mean)
+        left_out = held_out(deviance, influence, self.fallback[rows])
+        sums = np.stack([deviance, response.priced(influence), left_out]).sum(-1).T
         if smoothed is not None:
             # What the global terms can still explain is a small regression on these moments.
             left = (problem.global_x.take(rows, 1)[:, None] - dot(smoothed, x)) * np.sqrt(weight)
@@ -103,11 +107,11 @@ class Evaluator:
     def _trial(self, bandwidth: float, totals: Floats, mean: Floats, exact: bool) -> Trial:
         problem, n, count_global = self.problem, len(self.problem.response), len(self.problem.global_x)
         deviance, trace, cv = totals[:3].tolist()
-        y, suited = problem.response.y, None
+        response, suited = problem.response, None
         if self.profile:
-            best = problem.family.refitted(y, mean, rough=True)
-            deviance = best.comparable_deviance(y, mean, deviance)
-            suited = best.suited(y, mean, self.dispersion, refit=False) if self.dispersion else None
+            best = problem.family.refitted(response, mean, rough=True)
+            deviance = best.comparable_deviance(response, mean, deviance)
+            suited = best.suited(response, mean, self.dispersion, refit=False) if self.dispersion else None
         if count_global:
             plain, stretched = totals[3:].reshape(2, count_global + 1, count_global + 1)
             change = Factor.of(plain[1:, 1:], MIN_VARIANCE * n * 1e-3).solve(plain[0, 1:])

@@ -7,13 +7,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..families import FAMILIES, Family
-from ..support.arrays import Floats, Indices
+from ..families import FAMILIES
+from ..families.base import listed
+from ..support.arrays import Floats, Indices, Mask
 from ..support.linalg import Factor, product
 from ..support.messages import Message, some
+from .combinations import Uses, combination_problems
 from .curves import knots_of
 from .layout import sites
-from .sample import Sample
+from .sample import Sample, Variable
 from .settings import Settings
 from .terms import Terms
 
@@ -38,7 +40,7 @@ def sample_problems(sample: Sample, settings: Settings) -> Iterator[Message]:
         yield Message("Only {rows} {rows:feature is|features are} usable, which is too few for a regression.", rows=n)
         return
     columns = [(sample.dependent, sample.y), *zip((v.name for v in sample.variables), sample.X.T, strict=True)]
-    others = [("coords", sample.coords), ("exposure", sample.exposure), ("times", sample.times)]
+    others = [(name, getattr(sample, name)) for name in ("coords", "exposure", "times", "weights", "trials")]
     for name, values in [*columns, *others]:
         if values is not None and not np.abs(values).max() < MAX_MAGNITUDE:
             yield Message(
@@ -47,7 +49,7 @@ def sample_problems(sample: Sample, settings: Settings) -> Iterator[Message]:
                 limit=MAX_MAGNITUDE,
             )
             return
-    for name, values in columns:
+    for name, values in [(sample.dependent, sample.outcomes), *columns[1:]]:
         if np.ptp(values) <= max(1e-13 * np.abs(values).max(), 1 / MAX_MAGNITUDE):
             yield Message(
                 "{field} has the same value in every usable feature, so it cannot be part of a model. "
@@ -61,8 +63,11 @@ def sample_problems(sample: Sample, settings: Settings) -> Iterator[Message]:
                 "of the curved fields.",
                 field=variable.name,
             )
-    if settings.family in FAMILIES:
-        yield from _response_problems(sample, FAMILIES[settings.family])
+    yield from (unsupported := list(combination_problems(Uses.of(sample), settings)))
+    if settings.family in FAMILIES and not unsupported:
+        yield from sample.family(settings.family).problems(sample.y, sample.dependent)
+        yield from _trial_problems(sample)
+        yield from _logarithm_problems(sample)
     yield from _neighborhood_problems(sample)
     yield from settings.problems(n)
 
@@ -75,16 +80,50 @@ def too_many_rows(rows: int) -> Message:
     )
 
 
-def _response_problems(sample: Sample, family: Family) -> Iterator[Message]:
-    yield from family.problems(sample.y, sample.dependent)
-    if sample.exposure is not None and not family.takes_exposure:
-        yield Message("Only a count model takes an exposure. Choose the count model type, or clear the exposure.")
+def _ids(sample: Sample, rows: Indices | Mask) -> list[int]:
+    return some(np.sort((np.arange(len(sample)) if sample.ids is None else sample.ids)[rows]).tolist(), 5)
+
+
+def _trial_problems(sample: Sample) -> Iterator[Message]:
+    if sample.trials is None:
+        return
+    if (wrong := (sample.y < 0) | (sample.y != np.round(sample.y))).any():
+        yield Message(
+            "With trials, {field} must count cases in whole numbers, but it holds {values} in {ids:feature|features} "
+            "{ids}. If it is a share, multiply it by the trials and round it.",
+            field=sample.dependent,
+            values=some(listed(sample.y[wrong]), 6),
+            ids=_ids(sample, wrong),
+        )
+    elif (wrong := sample.y > sample.trials).any():
+        yield Message(
+            "{field} is more than the trials (TRIALS) in {ids:feature|features} {ids}. Correct those, or if one "
+            "person can have several events, choose the count model type with an exposure.",
+            field=sample.dependent,
+            ids=_ids(sample, wrong),
+        )
+
+
+def _logarithm_problems(sample: Sample) -> Iterator[Message]:
+    dependent = Variable(sample.dependent, is_logged=sample.log_y)
+    for variable, values in zip((dependent, *sample.variables), (sample.y, *sample.X.T), strict=True):
+        if variable.is_logged and (variable.levels or variable.origin is not None):
+            yield Message(
+                "{field} is a category or a date, so it has no logarithm. Take it out of the logarithms (LOG_FIELDS).",
+                field=variable.name,
+            )
+        elif variable.is_logged and (wrong := values <= 0).any():
+            yield Message(
+                "{field} has no logarithm in {count:,} {count:feature|features} ({ids}), where it is not above zero. "
+                "Set those to NULL to leave them out, or take it out of the logarithms (LOG_FIELDS).",
+                field=variable.name,
+                count=int(wrong.sum()),
+                ids=_ids(sample, wrong),
+            )
 
 
 def _neighborhood_problems(sample: Sample) -> Iterator[Message]:
     if sample.pairs is not None:
-        if sample.times is not None:
-            yield Message("A distance table cannot be combined with a time field. Clear one of them.")
         if (sample.pairs.costs < 0).any():
             yield Message("Distances must not be negative.")
         if not ((sample.pairs.costs > 0) & (sample.pairs.origins != sample.pairs.destinations)).any():
@@ -128,6 +167,29 @@ def collinearity_problems(terms: Terms, design: Floats) -> Iterator[Message]:
         )
 
 
+def panel_problems(sample: Sample, terms: Terms, design: Floats, y: Floats, sites: int) -> Iterator[Message]:
+    """`design` and `y` are departures from the sites' means."""
+    if len(sample) < sites + len(terms) + 3:
+        yield Message(
+            "The {rows:,} features belong to {sites:,} sites, so too few repeat for a panel. Choose a panel field "
+            "(PANEL_FIELD) whose value is shared by all the rows of a site, or clear it.",
+            rows=len(sample),
+            sites=sites,
+        )
+        return
+    if y.var() <= 1e-20 * sample.modeled_y.var():
+        yield Message(
+            "{field} never changes within a site, so a panel (PANEL_FIELD) has nothing to explain. Clear the panel.",
+            field=sample.dependent,
+        )
+    if fixed := [terms.names[j] for j in np.flatnonzero((design * design).mean(1) <= COLLINEAR)]:
+        yield Message(
+            "{fields} never {fields:changes|change} within a site, so the levels of the panel (PANEL_FIELD) absorb "
+            "{fields:it|them}. Leave {fields:it|them} out.",
+            fields=some(fixed),
+        )
+
+
 def independent(sample: Sample) -> Sample:
     """Without the variables that are combinations of earlier ones."""
     terms = Terms.of(sample)
@@ -145,7 +207,7 @@ def sample_warnings(sample: Sample, site: Indices) -> Iterator[Message]:
         )
     # With a time field, a site is expected to come back at other times.
     stacks = np.bincount(site if sample.times is None else sites(np.column_stack([site, sample.times])))
-    if stacks.max() > 1:
+    if stacks.max() > 1 and sample.panel is None:
         yield Message(
             "{rows:,} features share their location with others, up to {most:,} on one spot. That is fine for "
             "real repeats, but remove any duplicates or failed geocodes.",
@@ -164,13 +226,12 @@ def sample_warnings(sample: Sample, site: Indices) -> Iterator[Message]:
     numeric = [(v.name, values) for v, values in zip(sample.variables, sample.X.T, strict=True) if not v.levels]
     for name, values in [(sample.dependent, sample.y), *numeric]:
         for rows in _strays(np.ascontiguousarray(values)):
-            ids = np.sort(rows if sample.ids is None else sample.ids[rows])
             yield Message(
                 "{field} is {value:g} in {ids:feature|features} {ids}, far from all its other values. If that is a "
                 "code for missing data or a mistake, set it to NULL and run again.",
                 field=name,
                 value=values[rows[0]],
-                ids=some(ids.tolist(), 5),
+                ids=_ids(sample, rows),
             )
 
 

@@ -3,11 +3,14 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from ..support.arrays import Floats, Mask
 from ..support.messages import refuse
-from .checks import MAX_LOCAL_TERMS, collinearity_problems, sample_problems, size_problems
+from .checks import MAX_LOCAL_TERMS, collinearity_problems, panel_problems, sample_problems, size_problems
 from .layout import Layout
-from .response import Response
+from .panel import Panel
+from .response import Response, weighted
 from .sample import Sample
 from .settings import Settings
 from .terms import Terms
@@ -21,7 +24,9 @@ class Frame(Layout):
     """In the frame's order."""
     terms: Terms
     design: Floats
-    """(terms, rows)."""
+    """(terms, rows). In a panel, all but the intercept are departures from the site's means."""
+    response: Response
+    panel: Panel | None
 
     @classmethod
     def of(
@@ -35,14 +40,36 @@ class Frame(Layout):
         sample = replace(replace(sample, pairs=None).take(order), ids=ids, pairs=layout.pairs)
         terms = Terms.of(sample)
         refuse(size_problems(terms, len(sample), most_local))
-        design = terms.design(sample.X)
+        design, response, panel = _modeled(sample, terms, terms.design(sample.X), None)
+        if panel:
+            refuse(panel_problems(sample, terms, design, response.y, len(panel)))
         if linear:
             refuse(collinearity_problems(terms, design))
-        return cls(order, layout.points, sample.coords, layout.pairs, layout.windows, sample, terms, design)
+        located = order, layout.points, sample.coords, layout.pairs, layout.windows
+        return cls(*located, sample, terms, design, response, panel)
+
+    def resisting(self, resistance: Floats | None) -> "Frame":
+        """With these weights against outliers, in place of any that it has."""
+        whole = self.terms.design(self.sample.X) if self.panel else self.design
+        design, response, panel = _modeled(self.sample, self.terms, whole, resistance)
+        return replace(self, design=design, response=response, panel=panel)
 
     @cached_property
-    def response(self) -> Response:
-        return Response(self.sample.y, self.sample.offset)
+    def predictors(self) -> Floats:
+        """What the coefficients multiply to give the rows' fitted values. A site's level replaces the intercept."""
+        return np.vstack([np.zeros(len(self)), self.design[1:]]) if self.panel else self.design
+
+    @property
+    def level_count(self) -> int:
+        """The parameters that a panel's sites take."""
+        return len(self.panel) if self.panel else 0
+
+    def cluster_sums(self, values: Floats) -> Floats:
+        return self.panel.sums(values) if self.panel else values
+
+    def within(self, values: Floats) -> Floats:
+        """More columns, made like the design's."""
+        return self.panel.within(values) if self.panel else values
 
     def outside(self, design: Floats, margin: float = 0.0) -> Mask:
         """Where the terms of new places lie beyond those of all rows, by `margin` of their range: (places, terms)."""
@@ -53,3 +80,19 @@ class Frame(Layout):
     @cached_property
     def _extremes(self) -> tuple[Floats, Floats]:
         return self.design.min(1), self.design.max(1)
+
+
+def _modeled(
+    sample: Sample, terms: Terms, design: Floats, resistance: Floats | None
+) -> tuple[Floats, Response, Panel | None]:
+    case_weight, y = sample.case_weights, sample.modeled_y
+    weight = case_weight if resistance is None else weighted(resistance, case_weight)
+    response = Response(y, sample.offset, weight, case_weight, resistance, sample.trials)
+    if sample.panel is None:
+        return design, response, None
+    values = np.vstack([design, y])
+    panel = Panel.of(sample.panel.astype(int), len(sample.site_names), weight, values)
+    values[1:] -= panel.means[1:, panel.sites]
+    effect = panel.design_effect(values[[*terms.globals, *terms.local[1:]]], values[-1], len(terms.local) - 1)
+    absorbed = panel.weight * panel.level_variances
+    return values[:-1], replace(response, y=values[-1], absorbed=absorbed, design_effect=effect), panel

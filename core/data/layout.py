@@ -1,6 +1,6 @@
 """Located rows in the order that the engine works in, with their windows. It needs no dependent field."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from ..spatial.neighborhoods import Neighborhood, Space, spatial_order
 from ..spatial.rings import Ring, rings
 from ..spatial.windows import Windows
 from ..support.arrays import Floats, Indices
+from ..support.task import Task
 from .sample import Places
 from .settings import Settings
 
@@ -49,6 +50,10 @@ class Layout:
     def rings(self) -> list[Ring]:
         return list(rings(self.windows.neighborhood, self.points, self.sites))
 
+    def cluster_sums(self, values: Floats) -> Floats:
+        """For each row, over those whose noise may go with its own in any way: itself, or in a panel its site."""
+        return values
+
     def restore(self, values: np.ndarray) -> np.ndarray:
         """Values by row, from this order back to the caller's."""
         return values.take(self._positions, 0)
@@ -58,6 +63,46 @@ class Layout:
         positions = np.empty_like(self.order)
         positions[self.order] = np.arange(len(self))
         return positions
+
+
+@dataclass(frozen=True)
+class View:
+    """A layout's rows under another time scale, which puts them in another order. Rows are on the first axis."""
+
+    layout: Layout
+    """Its `order` refers to the first layout's rows."""
+    stretch: float = 1.0
+    """Its time scale over the first one's. At 1 it is that layout itself."""
+
+    @classmethod
+    def of(cls, first: Layout, stretch: float) -> "View":
+        if stretch == 1:
+            return cls(first)
+        points = cls(first, stretch).points(first.points)
+        order = spatial_order(points)
+        windows = replace(first.windows, neighborhood=Space(points[order]))
+        return cls(Layout(order, points[order], first.coords[order], None, windows), stretch)
+
+    @property
+    def rows(self) -> Indices:
+        """Each one's position in the first layout."""
+        return self.inward(np.arange(len(self.layout)))
+
+    def inward(self, values: np.ndarray) -> np.ndarray:
+        return values if self.stretch == 1 else values.take(self.layout.order, 0)
+
+    def outward(self, values: np.ndarray) -> np.ndarray:
+        return values if self.stretch == 1 else self.layout.restore(values)
+
+    def points(self, points: Floats) -> Floats:
+        """Those of the first layout's space, in this one's."""
+        return points if self.stretch == 1 else np.column_stack([points[:, :-1], points[:, -1] * self.stretch])
+
+    def sums(self, bandwidth: float, values: Floats, task: Task, places: Floats | None = None) -> Floats:
+        """Over each place's window, or each row's."""
+        inner = None if places is None else self.points(places)
+        found = self.layout.windows.sums(bandwidth, self.inward(values).T, task, inner).T
+        return self.outward(found) if places is None else found
 
 
 def own_order(points: Floats, values: list[Floats]) -> Indices:

@@ -6,9 +6,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ..families import FAMILIES, Family
+from ..families.proportions import Proportion
 from ..spatial.distance_table import Pairs
 from ..support.arrays import Floats, Indices, Mask
 from ..support.messages import GwrError, Message
+
+YEAR = 365.25
+LEAST_WEIGHT = 1e-12
+"""Of the largest. Any less would be lost to rounding."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,18 @@ class Variable:
     """The level that the others are compared with; by default the most frequent."""
     is_curved: bool = False
     """Whether it has one smooth curve for the whole area. It is then global too."""
+    is_logged: bool = False
+    origin: float | None = None
+    """For a date, whose values are days since 1970: the day from which its term counts years."""
+
+    def modeled(self, values: Floats) -> Floats:
+        """As its coefficient multiplies them."""
+        if self.origin is not None:
+            return (values - self.origin) / YEAR
+        return np.log(values) if self.is_logged else values
+
+    def as_date(self, days: Floats) -> "Variable":
+        return replace(self, origin=float(np.floor(np.nanmin(days, initial=np.inf))))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,11 +66,17 @@ class Rows(Places):
     X: Floats
     """(rows, variables). A category holds indices into its levels, and -1 for any other level."""
     exposure: Floats | None = None
+    trials: Floats | None = None
+    panel: Floats | None = None
+    """Indices into a model's `site_names`, and -1 for any other site."""
 
     @staticmethod
     def among(used: Indices, coords: Floats, columns: list[Floats], **optional: Floats | None) -> "Rows":
         extras: dict[str, Any] = {name: values[used] for name, values in optional.items() if values is not None}
-        return Rows(coords=coords[used], X=np.column_stack(columns)[used], **extras)
+        return Rows(coords=coords[used], X=np.column_stack([coords[:, :0], *columns])[used], **extras)
+
+    def only(self, kept: Mask) -> "Rows":
+        return Rows(**{name: values[kept] for name, values in vars(self).items() if values is not None})
 
     @property
     def offset(self) -> Floats:
@@ -63,13 +87,17 @@ class Rows(Places):
 class Sample(Rows):
     """Rows with a dependent variable, and the names that messages use."""
 
-    VALUES: ClassVar[tuple[str, ...]] = ("coords", "X", "y", "exposure", "times")
+    VALUES: ClassVar[tuple[str, ...]] = ("coords", "X", "y", "exposure", "times", "weights", "trials", "panel")
     """The arrays with an entry for each row that a result depends on."""
     ARRAYS: ClassVar[tuple[str, ...]] = (*VALUES, "ids")
 
     y: Floats
+    """In the dependent field's own unit."""
     variables: tuple[Variable, ...]
     dependent: str = "y"
+    log_y: bool = False
+    weights: Floats | None = None
+    site_names: tuple[str, ...] = ()
     event: str | None = None
     """In a binary model of labels, the one that counts as 1."""
     ids: Indices | None = None
@@ -84,7 +112,33 @@ class Sample(Rows):
 
     @property
     def tie_breakers(self) -> list[Floats]:
-        return [*self.X.T, self.offset, self.y]
+        others = (self.weights, self.trials, self.panel)
+        return [*(values for values in others if values is not None), *self.X.T, self.offset, self.y]
+
+    @property
+    def case_weights(self) -> Floats | None:
+        """With a mean of one; None if they are all the same."""
+        if self.weights is None or not np.ptp(self.weights):
+            return None
+        shares = np.maximum(self.weights / self.weights.max(), LEAST_WEIGHT)
+        return shares / shares.mean()
+
+    @property
+    def outcomes(self) -> Floats:
+        """What a prediction's mean is for: y, or its share of the trials."""
+        return self.y if self.trials is None else self.y / self.trials
+
+    @property
+    def modeled_y(self) -> Floats:
+        return np.log(self.y) if self.log_y else self.outcomes
+
+    def unlogged(self, values: Floats) -> Floats:
+        """From the scale of `modeled_y` to that of `outcomes`."""
+        return np.exp(np.minimum(values, 700.0)) if self.log_y else values
+
+    def family(self, name: str) -> Family:
+        """The one that a model type starts from on these rows."""
+        return FAMILIES[name] if self.trials is None else Proportion()
 
     def with_variables(self, kept: Mask) -> "Sample":
         return replace(self, X=self.X[:, kept], variables=tuple(compress(self.variables, kept)))

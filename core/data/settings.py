@@ -39,6 +39,9 @@ class Settings:
     step: float | None = None
     time_scale: float | None = None
     """Distance per unit of time. None means search, if the rows have times."""
+    time_scales: tuple[float | None, ...] = ()
+    """For a multiscale model, like `bandwidths`; a single one is for every term. Without any, all have `time_scale`."""
+    resist_outliers: bool = False
     shrinkage: str = "automatic"
     ridge: float | None = None
     """Its strength, in rows' worth of information about each standardized slope. None leaves it to `shrinkage`."""
@@ -71,5 +74,5 @@ class Settings:
             yield Message("The maximum bandwidth must be at least 2 neighbors.")
         if self.neighbor_limit is not None and self.neighbor_limit < 2:
             yield Message("The neighbor limit must be at least 2. Leave it empty for no limit.")
-        if self.time_scale is not None and not 0 <= self.time_scale < 1e100:
+        if any(scale is not None and not 0 <= scale < 1e100 for scale in (self.time_scale, *self.time_scales)):
             yield Message("The time scale must be zero or more. Leave it empty to have it searched.")

@@ -20,6 +20,9 @@ class Schema:
     """Whether times are days since 1970."""
     x: str = ""
     y: str = ""
+    weight: str = ""
+    trials: str = ""
+    panel: str = ""
 
 
 @dataclass(frozen=True)

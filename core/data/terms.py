@@ -41,7 +41,7 @@ class Terms:
     def of(cls, sample: Sample) -> "Terms":
         items, references = [Term(INTERCEPT)], {}
         for column, variable in enumerate(sample.variables):
-            values = np.ascontiguousarray(sample.X[:, column])
+            values = variable.modeled(np.ascontiguousarray(sample.X[:, column]))
             if not variable.levels:
                 items.append(Term(variable.name, column, None, variable.is_global, *_spread(values)))
                 knots = knots_of(values) if variable.is_curved else ()
@@ -91,7 +91,7 @@ class Terms:
         design = np.ones((len(self), len(X)))
         unseen = {column: self._unseen(X, column) for column in self.references}
         for values, term in zip(design[1:], self.items[1:], strict=True):
-            raw = X[:, term.column]
+            raw = self.variables[term.column or 0].modeled(X[:, term.column])
             if term.level is not None and term.column is not None:
                 raw = np.where(unseen[term.column], term.center, raw == term.level)
             elif term.knots:

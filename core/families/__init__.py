@@ -7,6 +7,7 @@ so its files import SciPy only inside functions.
 from .base import Family
 from .binomial import Binomial
 from .counts import Poisson
+from .gamma import Gamma
 from .gaussian import Gaussian
 
 # In the order of the tools' model types, so it only ever grows at the end.
@@ -14,4 +15,5 @@ FAMILIES: dict[str, Family] = {
     "gaussian": Gaussian(),
     "binomial": Binomial(),
     "poisson": Poisson(),
+    "gamma": Gamma(),
 }

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Protocol
 
 import numpy as np
 
@@ -17,6 +17,19 @@ MAX_LINK = 60.0
 FEW_VALUES = 64
 
 
+class Outcomes(Protocol):
+    """What a likelihood needs of `Response`."""
+
+    @property
+    def y(self) -> Floats: ...
+
+    @property
+    def weight(self) -> Floats | None: ...
+
+    @property
+    def trials(self) -> Floats | None: ...
+
+
 @dataclass(frozen=True)
 class Family(ABC):
     """A link, a variance function V and a deviance (McCullagh and Nelder 1989). η is the linear predictor."""
@@ -24,18 +37,25 @@ class Family(ABC):
     name: ClassVar[str]
     label: ClassVar[Message]
     """Its place among the tools' model types."""
+    title: ClassVar[Message]
+    """What a paper would call it."""
+    ratio_of: ClassVar[Message | None] = None
+    """What the exponential of a coefficient multiplies, if that means anything."""
     has_scale: ClassVar[bool] = False
     """Whether the variance is φ·V with a φ that is estimated. Tests then use t, and intervals are for new rows."""
     identity_link: ClassVar[bool] = False
     """Whether η is in the unit of y. Fits are then judged by R² and plain residuals."""
     least_squares: ClassVar[bool] = False
     """Whether the working weights are constant, so that one solve is the fit."""
+    is_canonical: ClassVar[bool] = True
+    """Whether the curvature that `newton` gives is the working weight."""
     takes_exposure: ClassVar[bool] = False
+    takes_trials: ClassVar[bool] = False
     is_binary: ClassVar[bool] = False
     mean_range: ClassVar[tuple[float, float]] = (1e-15, math.inf)
 
     overdispersion: float = 0.0
-    """A parameter of V itself, which is estimated about the means: the α of a count's μ + αμ². Zero if none."""
+    """A parameter of V itself, which is estimated about the means: a count's α, or the trials' ρ. Zero if none."""
 
     @abstractmethod
     def link(self, mean: float) -> float: ...
@@ -97,29 +117,39 @@ class Family(ABC):
             "bic": deviance + parameters * math.log(n),
         }
 
-    def accuracy(self, y: Floats, predicted: Floats) -> dict[str, float]:
+    def accuracy(self, y: Floats, predicted: Floats, weights: Floats) -> dict[str, float]:
         """Its own measures of held-out predictions."""
-        return {"DEVIANCE": float(self.deviance(y, predicted).sum())}
+        return {"DEVIANCE": float((weights * self.deviance(y, predicted)).sum())}
+
+    def on_link_scale(self, y: Floats) -> Floats:
+        """For a family with a scale."""
+        return y
+
+    def noise_quantile(self, chance: float, error: Floats, dof: Floats) -> Floats:
+        """Of a new row about its predicted η, given the standard error of that gap. For a family with a scale."""
+        from scipy.special import stdtrit
+
+        return stdtrit(dof, chance) * error
 
     # The rest matters only to a family that can be overdispersed.
 
-    def may_switch(self, choice: str) -> bool:
-        """Whether `suited` can give another family under this `dispersion` setting."""
-        return False
+    def settled(self, choice: str) -> str:
+        """The `dispersion` setting that gives this family without a test."""
+        return choice
 
-    def suited(self, y: Floats, mean: Floats, choice: str, *, refit: bool = True) -> "Family":
+    def suited(self, outcomes: Outcomes, mean: Floats, choice: str, *, refit: bool = True) -> "Family":
         """The family that the setting takes about these means. Without `refit`, this one is the best there is."""
         return self
 
-    def refitted(self, y: Floats, mean: Floats, *, rough: bool = False) -> "Family":
+    def refitted(self, outcomes: Outcomes, mean: Floats, *, rough: bool = False) -> "Family":
         """With the overdispersion that fits best about these means; if `rough`, well enough to rank bandwidths."""
         return self
 
-    def comparable_deviance(self, y: Floats, mean: Floats, deviance: float) -> float:
+    def comparable_deviance(self, outcomes: Outcomes, mean: Floats, deviance: float) -> float:
         """What the criteria start from: the deviance, unless that cannot be compared across overdispersions."""
         return deviance
 
-    def saturated(self, y: Floats) -> float:
+    def saturated(self, outcomes: Outcomes) -> float:
         """What to add to a criterion to compare it with that of a family that `suited` could give."""
         return 0.0
 
@@ -129,6 +159,20 @@ class Family(ABC):
     def doubts(self, choice: str, dispersion: float) -> Iterator[Message]:
         """`dispersion` is Pearson's chi-squared over the degrees of freedom."""
         yield from ()
+
+
+class LogLink(Family):
+    def link(self, mean: float) -> float:
+        return math.log(mean)
+
+    def mean(self, eta: Floats) -> Floats:
+        return np.exp(np.clip(eta, -MAX_LINK, MAX_LINK))
+
+    def mean_derivative(self, mean: Floats) -> Floats:
+        return mean
+
+    def on_link_scale(self, y: Floats) -> Floats:
+        return np.log(y)
 
 
 def clipped_exp(eta: Floats, precision: type) -> Floats:

@@ -18,6 +18,8 @@ SUREST = 1e-6
 class Binomial(Family):
     name = "binomial"
     label = Message("Binary (logistic)")
+    title = Message("logistic regression (binomial)")
+    ratio_of = Message("the odds")
     is_binary = True
     mean_range = (1e-15, 1 - 1e-15)
 
@@ -56,22 +58,23 @@ class Binomial(Family):
     def working(self, eta: Floats, w: Floats, precision: type) -> Floats:
         return self.newton(np.zeros(()), eta, w, precision)[1]
 
-    def accuracy(self, y: Floats, predicted: Floats) -> dict[str, float]:
-        from scipy.stats import mannwhitneyu
-
-        present, absent = predicted[y == 1], predicted[y == 0]
-        pairs = len(present) * len(absent)
+    def accuracy(self, y: Floats, predicted: Floats, weights: Floats) -> dict[str, float]:
+        """A row counts as y of an event and 1 - y of none, which serves trials too."""
+        events, others, bounded = weights * y, weights * (1 - y), predicted.clip(SUREST, 1 - SUREST)
+        ranks = np.unique(predicted, return_inverse=True)[1]
+        tied = np.bincount(ranks, others)
+        beaten, pairs = (tied.cumsum() - tied / 2)[ranks], events.sum() * others.sum()
         return {
-            "LOG_LOSS": float(self.deviance(y, predicted.clip(SUREST, 1 - SUREST)).mean() / 2),
-            "BRIER": float(((y - predicted) ** 2).mean()),
-            "AUC": float(mannwhitneyu(present, absent, method="asymptotic").statistic / pairs) if pairs else math.nan,
+            "LOG_LOSS": float(-(events * np.log(bounded) + others * np.log1p(-bounded)).sum() / weights.sum()),
+            "BRIER": float((events * (1 - predicted) ** 2 + others * predicted**2).sum() / weights.sum()),
+            "AUC": float((events * beaten).sum() / pairs) if pairs else math.nan,
         }
 
 
 def needs_two_outcomes(field: str, values: Sequence[str]) -> Message:
     return Message(
         "A binary model needs 0 and 1, or two words, in {field}, but it holds {values}. To model one of these against "
-        "the rest, give it as the event (EVENT_LEVEL).",
+        "the rest, give it as the event (EVENT_LEVEL). If it counts cases, give the trials (TRIALS) too.",
         field=field,
         values=some(values, 6),
     )

@@ -7,27 +7,17 @@ import numpy as np
 
 from ..support.arrays import Floats
 from ..support.messages import Message, some
-from .base import MAX_LINK, Family, clipped_exp, listed
-
-OVERDISPERSED = 3.84
-"""The likelihood ratio to Poisson above which counts are taken as negative binomial."""
-OVERDISPERSION_RANGE = (1e-8, 1e3)
-NOTABLE_DISPERSION = 1.5
+from .base import Family, LogLink, Outcomes, clipped_exp, listed
+from .dispersion import Dispersible, Likelihood
 
 
-class Poisson(Family):
+class Poisson(Dispersible, LogLink):
     name = "poisson"
     label = Message("Count (Poisson or negative binomial)")
+    title = Message("Poisson regression")
+    ratio_of = Message("the rate")
     takes_exposure = True
-
-    def link(self, mean: float) -> float:
-        return math.log(mean)
-
-    def mean(self, eta: Floats) -> Floats:
-        return np.exp(np.clip(eta, -MAX_LINK, MAX_LINK))
-
-    def mean_derivative(self, mean: Floats) -> Floats:
-        return mean
+    overdispersion_range = (1e-8, 1e3)
 
     def variance(self, mean: Floats) -> Floats:
         return mean * (1 + self.overdispersion * mean)
@@ -54,31 +44,34 @@ class Poisson(Family):
     def working(self, eta: Floats, w: Floats, precision: type) -> Floats:
         return np.multiply(clipped_exp(eta, precision), w, out=eta)
 
-    def may_switch(self, choice: str) -> bool:
-        return choice != "poisson"
+    def with_overdispersion(self, overdispersion: float) -> Family:
+        return NegativeBinomial(overdispersion) if overdispersion else Poisson()
 
-    def suited(self, y: Floats, mean: Floats, choice: str, *, refit: bool = True) -> Family:
-        if choice == "poisson":
-            return Poisson()
-        likelihood = _Likelihood(y, mean)
-        best = likelihood.best() if refit else self.overdispersion
-        ratio = likelihood(0.0) - likelihood(best)
-        return Poisson() if choice == "automatic" and ratio <= OVERDISPERSED else NegativeBinomial(best)
+    def likelihood(self, outcomes: Outcomes, mean: Floats) -> Likelihood:
+        from scipy.special import betaln, gammaln
 
-    def saturated(self, y: Floats) -> float:
-        return _Likelihood(y, np.maximum(y, 1e-300))(0.0)
+        y = outcomes.y
+        weight = np.ones(len(y)) if outcomes.weight is None else outcomes.weight
+        values, positions = np.unique(y[y > 0], return_inverse=True)
+        repeats, events = np.bincount(positions, weight[y > 0]), (weight * y * np.log(mean)).sum()
 
-    def doubts(self, choice: str, dispersion: float) -> Iterator[Message]:
-        if choice == "poisson" and dispersion > NOTABLE_DISPERSION:
-            yield Message(
-                "The counts vary {times:.1f} times as much as Poisson allows, so the standard errors are too small. "
-                "Set the dispersion to automatic.",
-                times=dispersion,
-            )
+        def at(alpha: float) -> float:
+            if alpha == 0:
+                per_value, per_row = -gammaln(values + 1), mean
+            else:
+                per_value = values * math.log(alpha) - np.log(values) - betaln(values, 1 / alpha)
+                per_row = (y + 1 / alpha) * np.log1p(alpha * mean)
+            return -2 * float(events + (repeats * per_value).sum() - (weight * per_row).sum())
+
+        return at
 
 
 class NegativeBinomial(Poisson):
+    """V = μ + αμ²."""
+
     name = "negative-binomial"
+    title = Message("negative binomial regression")
+    is_canonical = False
 
     def deviance(self, y: Floats, mean: Floats) -> Floats:
         from scipy.special import xlogy
@@ -102,46 +95,9 @@ class NegativeBinomial(Poisson):
         mean = clipped_exp(eta, precision)
         return mean / (1 + self.overdispersion * mean) * w
 
-    def refitted(self, y: Floats, mean: Floats, *, rough: bool = False) -> Family:
-        return NegativeBinomial(_Likelihood(y, mean).best(2e-3 if rough else 1e-6))
-
-    def comparable_deviance(self, y: Floats, mean: Floats, deviance: float) -> float:
-        return _Likelihood(y, mean)(self.overdispersion)
-
-    def saturated(self, y: Floats) -> float:
-        return 0.0
-
     def notes(self, choice: str) -> Iterator[Message]:
         if choice == "automatic":
             yield Message(
                 "The counts vary more than Poisson allows, so a negative binomial model was fitted (α = {alpha:.3g}).",
                 alpha=self.overdispersion,
             )
-
-
-class _Likelihood:
-    """-2 log-likelihood of counts about given means, as a function of the overdispersion α."""
-
-    def __init__(self, y: Floats, mean: Floats) -> None:
-        self.y, self.mean = y, mean
-        self.values, self.repeats = np.unique(y[y > 0], return_counts=True)
-        self.events = float((y * np.log(mean)).sum())
-
-    def __call__(self, overdispersion: float) -> float:
-        from scipy.special import betaln, gammaln
-
-        if overdispersion == 0:
-            per_value, per_row = -gammaln(self.values + 1), self.mean
-        else:
-            per_value = self.values * math.log(overdispersion) - np.log(self.values)
-            per_value -= betaln(self.values, 1 / overdispersion)
-            per_row = (self.y + 1 / overdispersion) * np.log1p(overdispersion * self.mean)
-        return -2 * float(self.events + (self.repeats * per_value).sum() - per_row.sum())
-
-    def best(self, tolerance: float = 1e-6) -> float:
-        from scipy.optimize import minimize_scalar
-
-        bounds, options = np.log(OVERDISPERSION_RANGE), {"xatol": tolerance}
-        return math.exp(
-            minimize_scalar(lambda t: self(math.exp(t)), bounds=bounds, method="bounded", options=options).x
-        )

@@ -12,6 +12,7 @@ from .base import Family
 class Gaussian(Family):
     name = "gaussian"
     label = Message("Continuous (Gaussian)")
+    title = Message("least squares (Gaussian)")
     has_scale = identity_link = least_squares = True
     mean_range = (-math.inf, math.inf)
 
@@ -36,5 +37,6 @@ class Gaussian(Family):
     def deviance(self, y: Floats, mean: Floats) -> Floats:
         return (y - mean) ** 2
 
-    def accuracy(self, y: Floats, predicted: Floats) -> dict[str, float]:
-        return {"R2": float(1 - ((y - predicted) ** 2).mean() / y.var())}
+    def accuracy(self, y: Floats, predicted: Floats, weights: Floats) -> dict[str, float]:
+        left, whole = ((weights * (y - mean) ** 2).sum() for mean in (predicted, np.average(y, weights=weights)))
+        return {"R2": float(1 - left / whole)}

@@ -41,7 +41,8 @@ class Constant:
     def linearized(self, estimates: Estimates, residuals: Residuals, task: Task) -> list[Linearized]:
         frame = self.baseline.frame
         terms, x = np.arange(len(frame.terms)), frame.design * residuals.root
-        return [Linearized(terms=terms, functions=frame.terms.to_original, x=x, target=residuals.pearson)]
+        target = residuals.pearson / residuals.within
+        return [Linearized(terms=terms, functions=frame.terms.to_original, x=x, target=target)]
 
     def respond(self, values: Floats, weight: Floats, rows: Indices, task: Task) -> Reaction:
         design = self.baseline.frame.design

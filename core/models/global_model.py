@@ -7,21 +7,23 @@ from ..data.checks import MAX_TERMS
 from ..data.frame import Frame
 from ..data.sample import Sample
 from ..data.settings import Settings
-from ..families import FAMILIES
 from ..results.advice import fit_notes, fit_warnings
 from ..results.fit import Fit
 from ..solvers.baseline import Baseline
 from ..support.task import Task
 from .assembly import assemble
 from .constant import Constant
+from .resistance import resisted_globally
 
 
 def global_regression(sample: Sample, settings: Settings, task: Task) -> Fit:
     frame = Frame.of(sample, settings, MAX_TERMS)
-    baseline = Baseline.of(frame, FAMILIES[settings.family]).suited(settings.dispersion)
+    if settings.resist_outliers:
+        frame = resisted_globally(frame, task.part(0, 0.4))
+    baseline = Baseline.of(frame, sample.family(settings.family)).suited(settings.dispersion)
     task.report(0.5)
     surfaces = Constant(baseline)
-    estimates = surfaces.estimate(frame.points, frame.design, task)
+    estimates = surfaces.estimate(frame.points, frame.predictors, task)
     fit = assemble(
         "global",
         settings,

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 from ..bandwidth.ranges import search_range
 from ..bandwidth.search import Search
@@ -11,30 +12,54 @@ from ..data.checks import sample_problems
 from ..data.frame import Frame
 from ..data.sample import Sample
 from ..data.settings import Settings
-from ..families import FAMILIES
+from ..families.gaussian import Gaussian
 from ..results.advice import fit_notes, fit_warnings, shrinkage_note
 from ..results.fit import Fit
 from ..solvers.baseline import Baseline
 from ..solvers.global_terms import settle
 from ..solvers.local import Problem
+from ..support.arrays import Floats
+from ..support.linalg import dot
 from ..support.messages import GwrError, Message, refuse
 from ..support.task import Task
 from . import shrinkage
 from .assembly import assemble
 from .gwr_surfaces import GwrSurfaces
+from .resistance import FEWEST_ROWS, PILOT_ROUNDS, resisted, resisted_globally
 
 
 def gwr(sample: Sample, settings: Settings, task: Task) -> Fit:
-    return fit_frame(Baseline.of(Frame.of(sample, settings), FAMILIES[settings.family]), settings, task)
+    return fit_frame(Baseline.of(Frame.of(sample, settings), sample.family(settings.family)), settings, task)
 
 
 def fit_frame(baseline: Baseline, settings: Settings, task: Task) -> Fit:
+    if settings.resist_outliers and settings.bandwidth is None:
+        baseline, task = _without_outliers(baseline, settings, task.part(0, 0.3)), task.part(0.3, 1)
     first = 0.1 if settings.shrinkage == "always" else 0.95
     fit = _fit(baseline, settings, task.part(0, first))
     if shrinkage.is_wanted(settings, fit.summary.cv, [trial.cv for trial in fit.trail]):
-        fit = _shrunk(Baseline.of(baseline.frame, fit.family), fit, task.part(first, 1))
+        fit = _shrunk(Baseline.of(fit.frame, fit.family), fit, task.part(first, 1))
     task.report(1.0)
     return fit
+
+
+def _without_outliers(baseline: Baseline, settings: Settings, task: Task) -> Baseline:
+    """Under the weights to search with: a first search goes by the global model's, and its fit improves on them."""
+    start = Baseline.of(resisted_globally(baseline.frame, task.part(0, 0.1), FEWEST_ROWS), baseline.family)
+    search = new_search(start, Problem.of(start, settings.ridge), replace(settings, search="automatic"))
+    bandwidth = replace(search, thorough=False).run(task.part(0.1, 0.7)).bandwidth
+    return _resisted(start, settings, bandwidth, task.part(0.7, 1), PILOT_ROUNDS)
+
+
+def _resisted(baseline: Baseline, settings: Settings, bandwidth: float, task: Task, *rounds: int) -> Baseline:
+    fitted = partial(_fitted_values, bandwidth, settings.ridge)
+    return Baseline.of(resisted(baseline.frame, fitted, bandwidth, task, *rounds), baseline.family)
+
+
+def _fitted_values(bandwidth: float, ridge: float | None, frame: Frame, task: Task) -> Floats:
+    problem = settle(Problem.of(Baseline.of(frame, Gaussian()), ridge), bandwidth, task.part(0, 0.5)).problem
+    beta = problem.coefficients(bandwidth, None, task.part(0.5, 1))
+    return dot(beta.T, frame.predictors[frame.terms.local]) + problem.offset
 
 
 def _shrunk(baseline: Baseline, plain: Fit, task: Task) -> Fit:
@@ -54,12 +79,19 @@ def _fit(baseline: Baseline, settings: Settings, task: Task) -> Fit:
         search, problem = prepare_search(baseline, settings, task.part(0, 0.2))
     # The fit can outdate its search: it may call for the other family, or move the global terms.
     for stage, last in ((task.part(0.2, 0.8), False), (task.part(0.8, 0.9), True)):
-        bandwidth = search.run(stage.part(0, 0.7)).bandwidth if search else whole(settings.bandwidth or 0, settings)
+        bandwidth = (
+            search.run(stage.part(0, 0.5 if settings.resist_outliers else 0.7)).bandwidth
+            if search
+            else whole(settings.bandwidth or 0, settings)
+        )
+        if settings.resist_outliers:
+            baseline = _resisted(baseline, settings, bandwidth, stage.part(0.5, 0.7))
+            frame, problem = baseline.frame, Problem.of(baseline, settings.ridge)
         surfaces = GwrSurfaces(frame, settle(problem, bandwidth, stage.part(0.7, 0.85)), bandwidth)
-        estimates = surfaces.estimate(None, frame.design, stage.part(0.85, 1))
+        estimates = surfaces.estimate(None, frame.predictors, stage.part(0.85, 1))
         problem = surfaces.shared.problem
         family, response = problem.family, problem.response
-        wanted = family.suited(response.y, family.mean(estimates.link + response.offset), settings.dispersion)
+        wanted = family.suited(response, family.mean(estimates.link + response.offset), settings.dispersion)
         moved = search and len(problem.global_x) and not family.least_squares
         if last or (wanted.name == family.name and not moved):
             break
@@ -92,7 +124,7 @@ def prepare_search(baseline: Baseline, settings: Settings, task: Task) -> tuple[
     if problem.family.overdispersion:  # settled already
         return new_search(baseline, problem, settings), problem
     # Under overdispersion Poisson's own best bandwidth is so narrow that it hides the dispersion.
-    family = problem.family.suited(problem.response.y, baseline.mean, settings.dispersion)
+    family = problem.family.suited(problem.response, baseline.mean, settings.dispersion)
     if not family.overdispersion:
         return new_search(baseline, problem, settings), problem
     pilot = new_search(baseline, replace(problem, family=family), replace(settings, criterion="aicc"))
@@ -109,10 +141,13 @@ def search_time_scale(sample: Sample, settings: Settings, task: Task) -> tuple[f
     settings = _searchable(settings)
 
     def objective(scale: float, part: Task) -> float:
-        baseline = Baseline.of(Frame.of(sample, replace(settings, time_scale=scale)), FAMILIES[settings.family])
+        frame = Frame.of(sample, replace(settings, time_scale=scale))
+        if settings.resist_outliers:  # with the same weights at every scale, so that the criteria compare
+            frame = resisted_globally(frame, part.local())
+        baseline = Baseline.of(frame, sample.family(settings.family))
         search, problem = prepare_search(baseline, settings, part.part(0, 0.3))
         found = search.objective(replace(search, thorough=False).run(part.part(0.3, 1)))
-        return found if settings.criterion == "cv" else found + problem.family.saturated(sample.y)
+        return found if settings.criterion == "cv" else found + problem.family.saturated(frame.response)
 
     return best_time_scale(sample, objective, task)
 

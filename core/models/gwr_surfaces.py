@@ -102,7 +102,7 @@ class GwrSurfaces:
             maxima = np.zeros((len(terms.local), draws), np.float32)
             for tile, span in zip(batch, spans(batch), strict=True):
                 rows, weights = tile.near(), tile.weights()
-                if not problem.family.least_squares or problem.response.weight is not None:
+                if not problem.family.least_squares or problem.weight is not None:
                     weights = np.sqrt(solution.working(tile, span, 0, weights * weights))
                 count = len(weights) * len(terms.local)
                 operator = product(through[span].reshape(count, -1), problem.x.take(rows, 1)).astype(np.float32)
@@ -128,7 +128,7 @@ class GwrSurfaces:
             terms=terms.local,
             functions=terms.to_original[np.ix_(terms.local, terms.local)],
             x=problem.x * root,
-            target=root * departure + residuals.pearson,
+            target=(root * departure + residuals.pearson) / residuals.within,
             bandwidth=self.bandwidth,
             radii=estimates.radii,
             caution=LOCAL_CAUTION,

@@ -17,13 +17,14 @@ CLEAR_GAIN = 10.0
 SLIGHT_GAIN = 4.0
 GROSS, GROSS_SHARE = 8.0, 0.25
 """Outliers lie this many typical errors off, and are named if they make up this share of the misfit."""
+MANY_OUTLIERS = 0.15
 NORMAL_QUARTILE = 1.15
 """Three in four normal errors are smaller than this many standard deviations."""
 
 
 def is_global_enough(fit: Fit) -> bool:
     gain = fit.global_summary.aicc - fit.aicc
-    few_more = fit.summary.trace < 3 * len(fit.names)
+    few_more = fit.summary.trace - fit.frame.level_count < 3 * len(fit.names)
     return gain < SLIGHT_GAIN or (few_more and gain < CLEAR_GAIN)
 
 
@@ -116,6 +117,13 @@ def fit_warnings(fit: Fit, estimates: Estimates) -> Iterator[Message]:
                 count=int(flagged.sum()),
             )
     yield from _outliers(fit)
+    if fit.outliers.mean() > MANY_OUTLIERS:
+        yield Message(
+            "{share:.0%} of the features count as outliers, so the model itself may not suit {field}. Try its "
+            "logarithm (LOG_FIELDS), or another model type.",
+            share=fit.outliers.mean(),
+            field=frame.sample.dependent,
+        )
     yield from fit.family.doubts(fit.settings.dispersion, fit.summary.dispersion)
 
 
@@ -124,11 +132,11 @@ def _outliers(fit: Fit) -> Iterator[Message]:
     # Most of a field can be one value that is fitted exactly, and the upper quartile is less often zero.
     typical = np.quantile(sizes, 0.75) / NORMAL_QUARTILE
     gross = np.flatnonzero(sizes > GROSS * typical)
-    if fit.family.has_scale and (sizes[gross] ** 2).sum() > GROSS_SHARE * (sizes**2).sum():
+    if fit.family.least_squares and (sizes[gross] ** 2).sum() > GROSS_SHARE * (sizes**2).sum():
         yield Message(
             "{count:,} {count:feature misses|features miss} the model by more than {times:g} times the typical error, "
-            "and {count:pulls|pull} the fits nearby; the worst: {ids}. Check for mistakes, or model the logarithm of "
-            "{field}.",
+            "and {count:pulls|pull} the fits nearby; the worst: {ids}. Check for mistakes, resist outliers "
+            "(RESIST_OUTLIERS), or model the logarithm of {field} (LOG_FIELDS).",
             count=len(gross),
             times=GROSS,
             ids=np.asarray(sample.ids)[gross[np.argsort(-sizes[gross])[:5]]].tolist(),
@@ -140,8 +148,16 @@ def fit_notes(fit: Fit) -> Iterator[Message]:
     yield from fit.family.notes(fit.settings.dispersion)
     if fit.global_family.name != fit.family.name:
         yield Message(
-            "The global model beside it is a negative binomial, as in Global regression. Its AICc is shifted by a "
-            "constant, to compare with a Poisson model's."
+            "The global model beside it is a {overall}, as in Global regression. Its AICc is shifted by a constant, "
+            "to compare with the local model's.",
+            overall=fit.global_family.title,
+        )
+    if fit.settings.resist_outliers:
+        yield Message(
+            "Outliers were resisted: {count:,} {count:feature has|features have} no weight, and {more:,} more less "
+            "than half; see OUTLIER_W. R² and AICc are weighted, so they do not compare with a plain fit's.",
+            count=int(fit.outliers.sum()),
+            more=int((fit.resistance < 0.5).sum() - fit.outliers.sum()),
         )
     if curved := [variable.name for variable in fit.frame.terms.variables if variable.is_curved]:
         yield Message("One smooth curve for the whole area was fitted to {fields}.", fields=curved)

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ..data.frame import Frame
+from ..data.layout import View
+from ..data.response import Response, weighted
 from ..families import Family
 from ..solvers.local import Products
 from ..spatial.tiles import Tile, gather, neighbors_of, spans
@@ -38,11 +41,13 @@ class WindowDiagnostics:
 class LocalFit:
     """The share of each window's variation that the rows' own fitted values explain."""
 
-    def __init__(self, frame: Frame, family: Family, mean: Floats) -> None:
-        self.family, self.y, self.exposure = family, frame.sample.y, np.exp(frame.response.offset)
-        y = self.y - self.y.mean() * family.least_squares
-        self.floor = 1e-11 * y.var() if family.least_squares else 1e-9
-        self.columns = columns_of(np.stack([family.deviance(self.y, mean), self.exposure, y, y * y]))
+    def __init__(self, response: Response, family: Family, mean: Floats) -> None:
+        self.family, self.y, self.exposure = family, response.y, np.exp(response.offset)
+        self.weight = response.weights(family)
+        y = self.y - np.average(self.y, weights=self.weight) * family.least_squares
+        self.floor = 1e-11 * np.average(y * y, weights=self.weight) if family.least_squares else 1e-9
+        parts = np.stack([family.deviance(self.y, mean), self.exposure, y, y * y])
+        self.columns = columns_of(weighted(parts, self.weight))
 
     def __call__(self, batch: list[Tile]) -> Floats:
         deviance, exposure, total, squares = gather(batch, self.columns)[:, 0]
@@ -59,7 +64,9 @@ class LocalFit:
 
     def _null(self, tile: Tile, level: Floats) -> Floats:
         rows = tile.near()
-        return self.family.null_deviance(self.y[rows], self.exposure[rows], level, tile.weights())
+        return self.family.null_deviance(
+            self.y[rows], self.exposure[rows], level, weighted(tile.weights(), self.weight, rows)
+        )
 
 
 def unvarying_flag(frame: Frame, explained: Floats) -> tuple[Message, np.ndarray]:
@@ -68,10 +75,9 @@ def unvarying_flag(frame: Frame, explained: Floats) -> tuple[Message, np.ndarray
 
 def describe_windows(fit: Fit, task: Task) -> WindowDiagnostics:
     frame, local = fit.frame, fit.frame.terms.local
-    pairs, local_fit = Products(frame.design[local]), LocalFit(frame, fit.family, fit.fitted[frame.order])
     uncenter = np.linalg.inv(frame.terms.to_original[np.ix_(local, local)])
 
-    def work(batch: list[Tile]) -> dict[str, np.ndarray]:
+    def work(pairs: Products, local_fit: LocalFit, batch: list[Tile]) -> dict[str, np.ndarray]:
         gram = pairs.gram(gather(batch, pairs)[:, 0])
         factor = Factor.of(gram)
         singular = factor.dropped.any(0)
@@ -88,16 +94,20 @@ def describe_windows(fit: Fit, task: Task) -> WindowDiagnostics:
             "vif": np.where(factor.dropped, np.nan, vif)[1:].T,
         }
 
-    def described(bandwidth: float, index: int) -> list[np.ndarray]:
-        interior, part = fit.family.least_squares, task.step(index, len(wider) + 1)
-        found = frame.windows.collect(bandwidth, work, part, interior=interior, numbers=4 * len(local) ** 2)
-        return [frame.restore(values) for values in found.values()]
+    def described(bandwidth: float, view: View, part: Task) -> list[np.ndarray]:
+        response, mean = frame.response.take(view.rows), view.inward(fit.fitted[frame.order])
+        pairs = Products(view.inward(frame.design[local].T).T, weight=response.weight)
+        each, interior = partial(work, pairs, LocalFit(response, fit.family, mean)), fit.family.least_squares
+        found = view.layout.windows.collect(bandwidth, each, part, interior=interior, numbers=4 * len(local) ** 2)
+        return [frame.restore(view.outward(values)) for values in found.values()]
 
-    own = np.array(fit.local_bandwidths[1:])
-    wider = np.unique(own[own > fit.bandwidth]).tolist()
-    neighbors, explained, condition, vif = described(fit.bandwidth, 0)
-    for index, bandwidth in enumerate(wider, 1):  # each term is judged in its own window
-        vif[:, own == bandwidth] = described(bandwidth, index)[3][:, own == bandwidth]
+    # Each term's VIF is from its own window.
+    own = [(bandwidth, view.stretch) for bandwidth, view in zip(fit.local_bandwidths, fit.views, strict=True)]
+    windows = list(dict.fromkeys([min(own), *own[1:]]))
+    found = (described(key[0], fit.views[own.index(key)], task.step(i, len(windows))) for i, key in enumerate(windows))
+    neighbors, explained, condition, vif = next(found)
+    for key, (*_, wider) in zip(windows[1:], found, strict=True):
+        vif = np.where([each == key for each in own[1:]], wider, vif)
     unknown = np.isnan(fit.coefficients[:, local])
     vif[unknown[:, 1:]] = np.nan
     singular = (Message("collinear window"), np.isnan(condition) & ~unknown.any(1) & (not fit.is_multiscale))

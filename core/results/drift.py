@@ -3,18 +3,21 @@
 import numpy as np
 
 from ..data.frame import Frame
+from ..data.layout import View
 from ..support.arrays import Floats
 from ..support.task import Task
 from .linearized import Residuals
 
 
-def drift(frame: Frame, bandwidth: float, own: Residuals, points: Floats, times: Floats, task: Task) -> Floats:
+def drift(
+    frame: Frame, view: View, bandwidth: float, own: Residuals, points: Floats, times: Floats, task: Task
+) -> Floats:
     """What to add to the linear predictor: the trend within the windows, times how far each lags behind its place."""
     known = np.asarray(frame.sample.times)
     moments = np.stack([np.ones(len(known)), known - known.mean()]) * own.root**2
 
     def ahead(places: Floats | None, when: Floats, part: Task) -> Floats:
-        weight, total = frame.windows.sums(bandwidth, moments, part, places)
+        weight, total = view.sums(bandwidth, moments.T, part, places).T
         return when - known.mean() - total / np.maximum(weight, 1e-300)
 
     lead = ahead(None, known, task.part(0, 0.5)) * own.root

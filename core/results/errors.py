@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
+from ..data.frame import Frame
 from ..data.layout import Layout
 from ..families import Family
 from ..solvers.summary import Summary
 from ..support.arrays import Floats
 from ..support.task import Task
-from .linearized import Linearized
+from .linearized import Linearized, Residuals
 from .sandwich import Sandwich, WindowNoise
 
 NORMAL_DOF = 1e9
@@ -40,17 +41,21 @@ class Errors:
     scale: float
     dof: float
     """Behind the scale; infinite if that is known."""
+    is_settled: bool
+    """Whether the mean settles the variance, as it does for an unweighted yes or no."""
     sandwiches: tuple[Sandwich, ...] = ()
 
     @classmethod
-    def classic(cls, family: Family, summary: Summary, terms: int) -> "Errors":
-        return cls(family, terms, *((summary.dispersion, summary.dof) if family.has_scale else (1.0, np.inf)))
+    def classic(cls, frame: Frame, family: Family, summary: Summary, factor: float) -> "Errors":
+        """`factor` is for what the estimator loses against the likelihood's own."""
+        scale, dof = (summary.dispersion * factor, summary.dof) if family.has_scale else (1.0, np.inf)
+        return cls(family, len(frame.terms), scale, dof, family.is_binary and frame.response.weight is None)
 
     def robust(
-        self, layout: Layout, models: list[Linearized], stretched: Floats, task: Task
+        self, layout: Layout, models: list[Linearized], residuals: Residuals, task: Task
     ) -> tuple["Errors", Spread]:
         """And the spread at the model's own rows. The first of the models has the intercept."""
-        found = [Sandwich.of(layout, model, stretched, task.step(i, len(models))) for i, model in enumerate(models)]
+        found = [Sandwich.of(layout, model, residuals, task.step(i, len(models))) for i, model in enumerate(models)]
         errors = replace(self, sandwiches=tuple(sandwich for sandwich, _ in found))
         return errors, errors._spread([noise for _, noise in found])
 
@@ -63,7 +68,7 @@ class Errors:
         scales, dof = np.full(shape, self.scale), np.full(shape, self.dof)
         for sandwich, noise in list(zip(self.sandwiches, found, strict=True))[::-1]:
             columns = [*sandwich.model.terms, self.terms]
-            if self.family.is_binary:  # the mean of a yes or no settles its variance
+            if self.is_settled:
                 scales[:, columns] = noise.clustering
             else:
                 scales[:, columns] = np.maximum(noise.variance * noise.clustering, 0 if self.family.has_scale else 1)

@@ -9,9 +9,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..bandwidth.trials import Trial
+from ..data.layout import View
+from ..data.response import weighted
 from ..data.sample import Rows
 from ..data.settings import Settings
-from ..families import FAMILIES, Family
+from ..families import Family
 from ..solvers.baseline import Baseline
 from ..solvers.summary import FULL_LEVERAGE, Summary
 from ..support.arrays import Floats, Indices, Mask
@@ -33,6 +35,8 @@ CARRIED = Message("outside the period of the data: its trend is carried on")
 ISOLATED = Message("fitted by itself alone")
 FAR_OUTSIDE = 0.5
 """A global slope rests on all the rows, so it is doubted only this share of their range beyond them."""
+REJECTED = 1e-3
+"""A row with less resistance than this is an outlier."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +69,7 @@ class Estimates:
                 for reason, marks in (
                     (Message("{field} cannot be estimated here", field=name), self.dropped),
                     (Message("{field} barely varies here", field=name), self.weak),
-                    (Message("{field} is outside its local range", field=name), self.outside),
+                    (Message("{field} is outside its local range", field=name), self.outside if j else None),
                 ):
                     if marks is not None:
                         yield reason, marks[:, j] & ~empty
@@ -122,6 +126,8 @@ class Fit(Fitted):
     term_traces: tuple[float, ...] = ()
     """In a multiscale model, each term's effective number of parameters."""
     trail: tuple[Trial, ...] = ()
+    own_views: tuple[View, ...] = ()
+    """In a multiscale model, each local term's."""
 
     @property
     def names(self) -> list[str]:
@@ -140,6 +146,20 @@ class Fit(Fitted):
         return tuple(filter(math.isfinite, self.bandwidths))
 
     @property
+    def views(self) -> tuple[View, ...]:
+        """The balance of space and time in each local term's windows."""
+        return self.own_views or (View(self.frame),) * len(self.frame.terms.local)
+
+    @property
+    def ratio_of(self) -> Message | None:
+        """What the exponential of a coefficient multiplies, if that means anything."""
+        return Message("the median") if self.frame.sample.log_y else self.family.ratio_of
+
+    def is_tested(self, term: int) -> bool:
+        """A panel's intercepts are its sites' levels, which are not."""
+        return term > 0 or not self.frame.panel
+
+    @property
     def ridge(self) -> float:
         return self.settings.ridge or 0.0
 
@@ -147,27 +167,30 @@ class Fit(Fitted):
     def aicc(self) -> float:
         return self.summary.aicc
 
-    def predict(self, rows: Rows, task: Task, alpha: float = 0.05) -> Prediction:
+    def _predict(self, rows: Rows, task: Task, alpha: float) -> Prediction:
+        return self._predict_from(rows, self.frame.terms.design(rows.X), rows.offset, 0.0, task, alpha)
+
+    def _predict_from(
+        self, rows: Rows, design: Floats, offset: Floats, offset_variances: Floats | float, task: Task, alpha: float
+    ) -> Prediction:
         terms, family, points = self.frame.terms, self.family, rows.points(self.settings.time_scale)
         far = beyond_reach(self.frame, self.radii, points, task)
-        estimates = self.surfaces.estimate(points, terms.design(rows.X), task.part(0, 0.8))
-        spread, link = cache(lambda: self.errors.at(points, task.part(0.8, 1))), estimates.link + rows.offset
+        estimates = self.surfaces.estimate(points, design, task.part(0, 0.8))
+        spread, link = cache(lambda: self.errors.at(points, task.part(0.8, 1))), estimates.link + offset
         later = self._beyond_period(rows)
         if later.any():
-            link[later] += drift(
-                self.frame,
-                self.bandwidths[0],
-                self.own,
-                points[later],
-                np.asarray(rows.times)[later],
-                task.part(0.8, 0.8),
-            )
+            when, part = np.asarray(rows.times)[later], task.part(0.8, 0.8)
+            link[later] += drift(self.frame, self.views[0], self.bandwidths[0], self.own, points[later], when, part)
         mean = family.mean(link)
         # On the link scale, a new row's own noise has the variance 1/A.
-        unit = np.sqrt(estimates.link_variances + (1 / family.working_weight(mean) if family.has_scale else 0.0))
+        noise = 1 / family.working_weight(mean) if family.has_scale else 0.0
+        unit = np.sqrt(estimates.link_variances + offset_variances + noise)
         if family.has_scale and self.errors.sandwiches:
             margins = self._intervals.at(points, link, alpha, task.threads)
             error, low, high = unit * margins.standard_error, unit * margins.low, unit * margins.high
+        elif family.has_scale:
+            error, dof = unit * np.sqrt(spread().scales[:, -1]), spread().dof[:, -1]
+            low, high = (family.noise_quantile(chance, error, dof) for chance in (alpha / 2, 1 - alpha / 2))
         else:
             error = unit * np.sqrt(spread().scales[:, -1])
             high = critical_t(alpha / 2, spread().dof[:, -1]) * error
@@ -191,17 +214,22 @@ class Fit(Fitted):
     @cached_property
     def _intervals(self) -> Intervals:
         """From the leave-one-out errors, in units of what they would be under equal noise."""
-        order, response = self.frame.order, self.frame.response
-        mean, left = self.fitted[order], self._unexplained[order]
-        weight = response.working_weight(self.family, mean)
-        residuals = response.score(self.family, mean) / weight
+        order, response, family = self.frame.order, self.frame.response, self.family
+        mean, left = self.fitted[order], np.where(self.outliers, np.nan, self._unexplained)[order]
+        weight = response.working_weight(family, mean)
+        own_pull = response.score(family, mean) / weight * (1 - left) / left
         others = np.maximum(self.link_variances[order] - (1 - left) ** 2 / weight, 0.0) / left**2
-        predicted = self.link[order] + response.offset - residuals * (1 - left) / left
-        return Intervals(self.frame.points, predicted, residuals / left / np.sqrt(1 / weight + others))
+        errors = family.on_link_scale(response.y) - self.link[order] - response.offset + own_pull
+        unit = np.sqrt(1 / family.working_weight(mean) + others)  # a new row's case weight is not known
+        return Intervals(self.frame.points, self.link[order] + self.offset - own_pull, errors / unit)
 
-    def predict_globally(self, rows: Rows, task: Task) -> Floats:
-        baseline = Baseline.of(self.frame, FAMILIES[self.settings.family]).suited(self.settings.dispersion)
+    def _predict_globally(self, rows: Rows, task: Task) -> Floats:
+        baseline = self._baseline
         return baseline.family.mean(dot(baseline.beta, self.frame.terms.design(rows.X)) + rows.offset)
+
+    @property
+    def _baseline(self) -> Baseline:
+        return Baseline.of(self.frame, self.frame.sample.family(self.settings.family)).suited(self.settings.dispersion)
 
     def coefficients_at(self, points: Floats, task: Task) -> tuple[Floats, Floats]:
         """With their standard errors; NaN beyond the reach of the data."""
@@ -214,10 +242,7 @@ class Fit(Fitted):
         return coefficients, errors
 
     def settled(self) -> Settings:
-        settings = self.settings
-        if self.family.may_switch(settings.dispersion):
-            settings = replace(settings, dispersion=self.family.name)
-        settings = replace(settings, ridge=self.ridge)
+        settings = replace(self.settings, dispersion=self.family.settled(self.settings.dispersion), ridge=self.ridge)
         if self.is_multiscale:
             return replace(settings, bandwidths=self.local_bandwidths)
         return replace(settings, bandwidth=self.bandwidth) if self.local_bandwidths else settings
@@ -227,6 +252,7 @@ class Fit(Fitted):
             super().describe()
             | {"ridge": self.ridge}
             | ({"bandwidth": list(self.local_bandwidths)} if self.is_multiscale else {})
+            | ({"time_scales": list(self.settings.time_scales)} if self.settings.time_scales else {})
         )
 
     @property
@@ -234,12 +260,38 @@ class Fit(Fitted):
         return self.coefficients / self.standard_errors
 
     @property
+    def offset(self) -> Floats:
+        """What `link` lacks of the linear predictor, in the frame's order."""
+        return self.frame.response.offset
+
+    @property
+    def mean(self) -> Floats:
+        """`fitted`, as a prediction would give it."""
+        return self.frame.sample.unlogged(self.fitted)
+
+    @property
     def residuals(self) -> Floats:
-        return self.y - self.fitted
+        """In the dependent field's own unit."""
+        return self.observed - weighted(self.mean, self.trials)
+
+    @property
+    def resistance(self) -> Floats:
+        """Each row's weight against outliers; 1 if they are not resisted."""
+        return self.frame.restore(weighted(np.ones(len(self.frame)), self.frame.response.resistance))
+
+    @property
+    def outliers(self) -> Mask:
+        return self.resistance < REJECTED
+
+    @property
+    def weighted_residuals(self) -> Floats:
+        """The roots of the deviance that the fit minimizes, in which outliers have no part."""
+        deviance = self.frame.response.deviance(self.family, self.fitted[self.frame.order])
+        return np.sign(self.y - self.fitted) * np.sqrt(self.frame.restore(deviance))
 
     @property
     def deviance_residuals(self) -> Floats:
-        return np.sign(self.residuals) * np.sqrt(self.family.deviance(self.y, self.fitted))
+        return self.weighted_residuals / np.sqrt(self.resistance)
 
     @property
     def standardized_residuals(self) -> Floats:
@@ -247,7 +299,8 @@ class Fit(Fitted):
 
     @property
     def cooks_distance(self) -> Floats:
-        return self.standardized_residuals**2 * self.influence / (self._unexplained * self.summary.trace)
+        pull = self.standardized_residuals**2 * self.resistance * self.influence
+        return pull / (self._unexplained * self.summary.trace)
 
     @property
     def standardized_coefficients(self) -> Floats:

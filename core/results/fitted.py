@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..bandwidth.ranges import Range
@@ -36,19 +36,40 @@ class Fitted(ABC):
 
     @property
     def y(self) -> Floats:
+        """As it is modeled; see `Response`."""
+        return self.frame.restore(self.frame.response.y)
+
+    @property
+    def observed(self) -> Floats:
+        """In the dependent field's own unit."""
         return self.frame.restore(self.frame.sample.y)
+
+    @property
+    def trials(self) -> Floats | None:
+        return None if self.frame.sample.trials is None else self.frame.restore(self.frame.sample.trials)
 
     @property
     @abstractmethod
     def bandwidth(self) -> float:
         """The narrowest; infinite in a global model."""
 
-    @abstractmethod
-    def predict(self, rows: Rows, task: Task, alpha: float = 0.05) -> Prediction: ...
+    def predict(self, rows: Rows, task: Task, alpha: float = 0.05) -> Prediction:
+        """A logarithm is undone, which makes its mean a median."""
+        found = self._predict(rows, task, alpha)
+        if not self.frame.sample.log_y:
+            return found
+        mean, low, high = map(self.frame.sample.unlogged, (found.mean, found.low, found.high))
+        return replace(found, mean=mean, low=low, high=high, standard_error=found.standard_error * mean)
 
-    @abstractmethod
     def predict_globally(self, rows: Rows, task: Task) -> Floats:
         """The means under the same model with equal weights."""
+        return self.frame.sample.unlogged(self._predict_globally(rows, task))
+
+    @abstractmethod
+    def _predict(self, rows: Rows, task: Task, alpha: float) -> Prediction: ...
+
+    @abstractmethod
+    def _predict_globally(self, rows: Rows, task: Task) -> Floats: ...
 
     @abstractmethod
     def settled(self) -> Settings:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..data.layout import View
 from ..support.arrays import Floats, Indices
 from ..support.linalg import Factor, product
 
@@ -24,6 +25,11 @@ class Residuals:
     pearson: Floats
     stretched: Floats
     """Pearson's, divided by their standard deviation under unit noise."""
+    clustered: Floats
+    """Likewise stretched, but so that it is right for the sum of a cluster's scores."""
+    within: float = 1.0
+    """In a panel, the share of the noise's standard deviation that the sites' levels leave."""
+    design_effect: float = 1.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +46,8 @@ class Linearized:
     """Infinite for a single window with equal weights."""
     radii: Floats | float = np.inf
     caution: float = GLOBAL_CAUTION
+    view: View | None = None
+    """If its windows have a time scale of their own. Its arrays are then in that order."""
 
 
 @dataclass(frozen=True)

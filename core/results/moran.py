@@ -10,6 +10,7 @@ from scipy.special import ndtr
 from ..data.layout import Layout
 from ..support.arrays import Floats
 from ..support.task import Task
+from .fit import Fit
 
 NEIGHBORS = 8
 PERMUTATIONS = 19_999
@@ -27,11 +28,26 @@ class Moran:
     quadrants: np.ndarray
     """HH, LH, LL or HL: the feature's own value, then its neighbors'."""
 
+    @classmethod
+    def unknown(cls, rows: int) -> "Moran":
+        return cls(math.nan, math.nan, math.nan, np.full(rows, np.nan), np.full(rows, np.nan), np.full(rows, ""))
+
+    @property
+    def is_known(self) -> bool:
+        return not math.isnan(self.value)
+
     def clustered(self, alpha: float) -> bool:
         return self.p < alpha and self.z > 0
 
     def clusters(self, alpha: float) -> np.ndarray:
         return np.where(self.local_p <= alpha, self.quadrants, "ns")
+
+
+def residual_moran(fit: Fit, task: Task) -> Moran:
+    """A panel has none: a row's nearest are its own site's, whose residuals add up to zero."""
+    if fit.frame.panel:
+        return Moran.unknown(len(fit.frame))
+    return moran(fit.frame, fit.weighted_residuals, fit.settings.seed, task)
 
 
 def moran(layout: Layout, values: Floats, seed: int, task: Task) -> Moran:

@@ -17,7 +17,7 @@ NEAR_SHARE = 0.05
 
 @dataclass(frozen=True, kw_only=True)
 class Prediction:
-    """On the response scale. For a continuous model the interval is for a new observation, and
+    """On the response scale. For a family with a scale the interval is for a new observation, and
     for the others it is for the probability or the expected count."""
 
     mean: Floats

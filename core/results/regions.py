@@ -32,10 +32,10 @@ def regional_p_value(
         information += TINY
         slopes = total / information
         # About the common slope, so that a region whose slope rests on one row cannot seem sure of it.
-        squares = (target - x * total.sum() / information.sum()) ** 2
-        noise = np.maximum(
-            np.add.reduceat(squares, starts) / sizes, np.add.reduceat(x * x * squares, starts) / information
-        )
+        left = target - x * total.sum() / information.sum()
+        scores = np.bincount(rows, x * left, len(layout))
+        own = (scores * layout.cluster_sums(scores))[rows]
+        noise = np.maximum(np.add.reduceat(left**2, starts) / sizes, np.add.reduceat(own, starts) / information)
         clustering = 1 + np.maximum(pairs / information, 0.0)
         shared = np.add.reduceat(x[:, None] * doubts, starts)[known] / information[known, None]
         covariance = np.diag((noise * clustering / information)[known] + TINY) + shared @ shared.T

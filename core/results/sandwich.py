@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import polygamma
 
-from ..data.layout import Layout
+from ..data.layout import Layout, View
 from ..spatial.tiles import gather
 from ..support.arrays import TINY, Floats
 from ..support.linalg import dot
 from ..support.task import Task
 from .correlogram import correlated
-from .linearized import Linearized, Moments, regress
+from .linearized import Linearized, Moments, Residuals, regress
 
 MOST_BORROWED = 50
 """However alike the windows' noise is, the others lend a window no more degrees of freedom than this."""
@@ -31,8 +31,10 @@ class WindowNoise:
 
 @dataclass(frozen=True)
 class Sandwich:
-    layout: Layout
+    view: View
     model: Linearized
+    cluster_rows: float
+    """The rows of a typical cluster, which share one degree of freedom."""
     plain: Moments
     """Summed with the weights."""
     squared: Moments
@@ -42,31 +44,36 @@ class Sandwich:
     """The degrees of freedom with which the typical variance enters each window's."""
 
     @classmethod
-    def of(cls, layout: Layout, model: Linearized, stretched: Floats, task: Task) -> tuple["Sandwich", WindowNoise]:
+    def of(cls, layout: Layout, model: Linearized, residuals: Residuals, task: Task) -> tuple["Sandwich", WindowNoise]:
         """And what it finds at the model's own rows."""
-        values = np.vstack([model.x, model.target])
-        around = np.vstack([correlated(layout, model, task.part(0, 0.2)), np.zeros(len(layout))])
-        alone = cls(layout, model, Moments(values), Moments(values, around, values * stretched**2))
+        view, values = model.view or View(layout), np.vstack([model.x, model.target])
+        around = np.vstack([correlated(view.layout, model, task.part(0, 0.2)), np.zeros(len(layout))])
+        noise = view.inward(residuals.clustered)
+        own_noise = noise * layout.cluster_sums(values * noise)
+        cluster_rows = float(layout.cluster_sums(np.ones(len(layout))).mean())
+        alone = cls(view, model, cluster_rows, Moments(values), Moments(values, around, own_noise))
         own = alone._unpooled(None, task.part(0.2, 1))
         # Windows borrow from each other as far as their variances differ by no more than chance (Smyth 2004).
         some = slice(None, None, len(own.dof) // 5000 + 1)
         excess = np.log(own.variance[some]).var(0) - polygamma(1, own.dof[some, 0] / 2).mean()
-        pooled = replace(alone, typical=own.variance.mean(0), borrowed=2 / np.maximum(excess, 2 / MOST_BORROWED))
-        return pooled, pooled._pool(own)
+        borrowed = 2 / np.maximum(excess, 2 / MOST_BORROWED) / residuals.design_effect
+        pooled = replace(alone, typical=own.variance.mean(0), borrowed=borrowed)
+        found = pooled._pool(own)
+        return pooled, WindowNoise(*map(view.outward, vars(found).values()))
 
     def at(self, points: Floats, task: Task) -> WindowNoise:
-        return self._pool(self._unpooled(points, task))
+        return self._pool(self._unpooled(self.view.points(points), task))
 
     def _pool(self, own: WindowNoise) -> WindowNoise:
         dof = own.dof + self.borrowed
         variance = (own.dof * own.variance + self.borrowed * self.typical) / dof
-        dof = np.minimum(dof, len(self.layout) - len(self.model.x)) / own.clustering
+        dof = np.minimum(dof, len(self.view.layout) / self.cluster_rows - len(self.model.x)) / own.clustering
         return WindowNoise(variance, own.clustering, np.maximum(dof, 1.0))
 
     def _unpooled(self, points: Floats | None, task: Task) -> WindowNoise:
         if np.isinf(self.model.bandwidth):
             return WindowNoise(**self._solve(self.plain.totals(), self.squared.totals()))
-        found = self.layout.windows.collect(
+        found = self.view.layout.windows.collect(
             self.model.bandwidth,
             lambda batch: self._solve(gather(batch, self.plain)[:, 0], gather(batch, self.squared, 2)[:, 0]),
             task,
@@ -96,5 +103,5 @@ class Sandwich:
         return {
             "variance": np.maximum(variance(own) / classic, whole_window[:, None]).clip(1e-100),
             "clustering": 1 + self.model.caution * np.maximum(variance(around) / classic, 0.0),
-            "dof": np.maximum(weight * left, 1.0)[:, None],
+            "dof": np.maximum(weight * left / self.cluster_rows, 1.0)[:, None],
         }

@@ -19,23 +19,33 @@ TIMIDITY = 4.0
 class Significance:
     method: str
     alpha: float
-    critical: Floats
-    """For each term, the |t| that `method` asks for at a typical place."""
+    levels: Floats
+    """For each term, what a single place's p-value must be under."""
+    dof: Floats
+    shortfall: Floats
+    """For each term; see `TIMIDITY`."""
     conventional: Floats
-    """The same for da Silva and Fotheringham's."""
+    """For each term, the |t| that da Silva and Fotheringham's method asks for at a typical place."""
     p_values: Floats
     """(rows, terms), corrected by `method`: below alpha exactly where the sign is not 0."""
     signs: Indices
     """(rows, terms): -1, 0 or 1."""
+
+    @property
+    def critical(self) -> Floats:
+        """For each term, the |t| that `method` asks for at a typical place."""
+        return _critical(self.levels, np.median(self.dof, axis=0), self.shortfall)
+
+    def margins(self, standard_errors: Floats) -> Floats:
+        """Half the width of intervals that leave out zero exactly where the sign is not 0."""
+        return standard_errors * _critical(self.levels, self.dof, self.shortfall)
 
 
 def significance(
     fit: Fit, task: Task, *, method: str = METHODS[0], alpha: float = 0.05, chance: MapWide | None = None
 ) -> Significance:
     """`chance` is worked out if it is needed and not given."""
-    terms = fit.frame.terms
-    tests = np.array(fit.term_traces or [fit.summary.trace / len(terms)] * len(terms)).clip(1.0)
-    tests[terms.globals] = 1.0
+    terms, tests = fit.frame.terms, _tests(fit)
     shortfall = _shortfall(fit, tests)
     t = fit.t_values * np.sqrt(1 + shortfall * fit.t_values**2)
     dof, usual_dof = fit.dof, fit.dof
@@ -51,24 +61,33 @@ def significance(
         chance = chance or MapWide.of(fit, alpha, task)
         for j in terms.local.tolist():
             p[:, j], levels[j] = chance.corrected(p[:, j], j), chance.level(j)
-
-    def critical(level: Floats, dof: Floats) -> Floats:
-        root = critical_t(level / 2, np.median(dof, axis=0))
-        return root * np.sqrt(2 / (1 + np.sqrt(1 + 4 * shortfall * root**2)))
-
     return Significance(
         method,
         alpha,
-        critical=critical(levels, dof),
-        conventional=critical(alpha / tests, usual_dof),
+        levels,
+        dof,
+        shortfall,
+        conventional=_critical(alpha / tests, np.median(usual_dof, axis=0), shortfall),
         p_values=p,
         signs=(np.sign(np.nan_to_num(t)) * (p < alpha)).astype(np.int8),
     )
 
 
+def _critical(levels: Floats, dof: Floats, shortfall: Floats) -> Floats:
+    root = critical_t(levels / 2, dof)
+    return root * np.sqrt(2 / (1 + np.sqrt(1 + 4 * shortfall * root**2)))
+
+
+def _tests(fit: Fit) -> Floats:
+    """For each term, about how many independent windows the map has."""
+    frame = fit.frame
+    each = (fit.summary.trace - frame.level_count) / (len(frame.terms) - bool(frame.panel))
+    return np.where(np.isinf(fit.bandwidths), 1.0, np.maximum(fit.term_traces or each, 1.0))
+
+
 def _shortfall(fit: Fit, tests: Floats) -> Floats:
     """For each term. A binary model's standard error grows with its estimate, which hides effects in small windows."""
-    shortfall, slopes = np.zeros(len(tests)), fit.frame.terms.local[1:]
-    if fit.family.is_binary and fit.settings.errors == "robust":
-        shortfall[slopes] = TIMIDITY * (fit.fitted * (1 - fit.fitted)).mean() * tests[slopes] / len(fit.frame)
-    return shortfall
+    applies = np.isfinite(fit.bandwidths) & (np.arange(len(tests)) > 0)
+    if not fit.family.is_binary or fit.settings.errors == "classic":
+        return np.zeros(len(tests))
+    return applies * TIMIDITY * (fit.fitted * (1 - fit.fitted)).mean() * tests / len(fit.frame)

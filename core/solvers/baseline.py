@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..data.frame import Frame
-from ..data.response import Response
+from ..data.response import Response, weighted
 from ..families import Family
 from ..support.arrays import Floats, Indices, Mask
 from ..support.linalg import Factor, dot, product
@@ -51,7 +51,7 @@ class Baseline:
         """Refitted until its overdispersion is the best about its own means."""
         model = self
         for _ in range(MAX_ROUNDS):
-            family = model.family.refitted(self.frame.response.y, model.mean)
+            family = model.family.refitted(self.frame.response, model.mean)
             if abs(family.overdispersion - model.family.overdispersion) <= 1e-5 * family.overdispersion:
                 return model
             model = Baseline.of(self.frame, family)
@@ -59,7 +59,7 @@ class Baseline:
 
     def suited(self, choice: str) -> "Baseline":
         """Under the family that its own residuals call for, with this `dispersion` setting."""
-        family = self.family.suited(self.frame.response.y, self.mean, choice)
+        family = self.family.suited(self.frame.response, self.mean, choice)
         return self if family == self.family else Baseline.of(self.frame, family).with_own_overdispersion()
 
     @cached_property
@@ -79,7 +79,9 @@ class Baseline:
 
     @cached_property
     def influence(self) -> Floats:
-        return self.frame.response.working_weight(self.family, self.mean) * self.variances(self.frame.design)
+        response = self.frame.response
+        own = response.working_weight(self.family, self.mean) * self.variances(self.frame.predictors)
+        return own if response.absorbed is None else own + response.absorbed
 
     @cached_property
     def held_out(self) -> Floats:
@@ -99,7 +101,7 @@ class Baseline:
 
 def _regress(design: Floats, response: Response, family: Family) -> tuple[Floats, Floats, Floats, bool, bool]:
     """The fields of `Baseline` after its family."""
-    y, offset, weight = response.y, response.offset, response.weighted(np.ones(len(response)))
+    y, offset, weight = response.y, response.offset, weighted(np.ones(len(response)), response.weights(family))
 
     def derivatives(beta: Floats, _: Indices) -> tuple[Floats, Floats]:
         score, curvature = family.newton(y, dot(beta, design) + offset, weight, np.float64)
@@ -107,12 +109,12 @@ def _regress(design: Floats, response: Response, family: Family) -> tuple[Floats
 
     beta = np.zeros(len(design))
     beta[0] = family.link((weight * y).sum() / (weight * np.exp(offset)).sum())
-    weighted = response.weighted(design)
-    gram = product(weighted, design.T)
+    heavy = design * weight
+    gram = product(heavy, design.T)
     if family.least_squares:
         factor = Factor.of(gram)
         for _ in range(2):  # the second pass wins back the digits that normal equations lose
-            beta += factor.solve((weighted * (y - dot(beta, design))).sum(1))
+            beta += factor.solve((heavy * (y - dot(beta, design))).sum(1))
         return beta, factor.inverse(), dot(beta, design), False, True
     found = maximize(
         derivatives,

@@ -72,7 +72,7 @@ def settle(problem: Problem, bandwidth: float, task: Task) -> Shared:
             shared = Shared(problem, beta, Dependence(sensitivity, weight, covariance, lost))
         if family.overdispersion:
             # It hardly moves the means, so its next change would be about a hundredth of this one.
-            problem = replace(problem, family=family.refitted(problem.response.y, mean))
+            problem = replace(problem, family=family.refitted(problem.response, mean))
             new = problem.family.overdispersion
             moved = max(moved, abs(new - family.overdispersion) / max(new, 1e-3) / 100)
         if moved < TOLERANCE:

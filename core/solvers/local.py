@@ -5,13 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from ..data.response import Response
+from ..data.response import Response, weighted
 from ..families import Family
 from ..spatial.interiors import Columns
 from ..spatial.tiles import Tile, gather, places_of, spans
 from ..spatial.windows import Windows
 from ..support.arrays import Floats, Indices, Mask
 from ..support.linalg import Factor, dot, product
+from ..support.task import Task
 from .baseline import Baseline
 from .newton import maximize
 from .penalty import SEPARATION, Penalty
@@ -94,13 +95,17 @@ class Problem:
         return self.response.offset + dot(self.gamma, self.global_x)
 
     @cached_property
+    def weight(self) -> Floats | None:
+        return self.response.weights(self.family)
+
+    @cached_property
     def pairs(self) -> Products:
         return Products(self.x)
 
     @cached_property
     def moments(self) -> Products:
         """X'X and X'(y - Xβ₀), where β₀ is `start`."""
-        return Products(self.x, (self.response.y - self.offset - dot(self.start, self.x))[None], self.response.weight)
+        return Products(self.x, (self.response.y - self.offset - dot(self.start, self.x))[None], self.weight)
 
     @cached_property
     def with_globals(self) -> Products:
@@ -126,6 +131,17 @@ class Problem:
             none = np.zeros(beta.shape[1:], bool)
             return Solution(self, batch, beta, none, ~none, beta, gram, factor)
         return _Iterations(self, batch, rough).solve(None if start is None else start[:, places_of(batch)])
+
+    def coefficients(self, bandwidth: float, places: Floats | None, task: Task) -> Floats:
+        """Alone, and `rough`: (places, local terms)."""
+        return self.windows.collect(
+            bandwidth,
+            lambda batch: {"beta": self.solve(batch, rough=True).beta[:, 0].T},
+            task,
+            places=places,
+            interior=self.family.least_squares,
+            numbers=self.numbers,
+        )["beta"]
 
     def shrunk(self, information: Floats) -> Floats:
         """With the shrinkage added in place, for matrices of shape (terms, terms, *windows)."""
@@ -155,7 +171,7 @@ class Solution:
 
     def working(self, tile: Tile, span: slice, band: int, weights: Floats) -> Floats:
         """`weights` times each window's own working weights A."""
-        weights = self.problem.response.weighted(weights, tile.near(band))
+        weights = weighted(weights, self.problem.weight, tile.near(band))
         if self.problem.family.least_squares:
             return weights
         eta = _predict(self.gram_beta[:, band, span], self.problem.predictors.take(tile.near(band), 1))
@@ -164,8 +180,8 @@ class Solution:
     def sums(self, columns: Columns, power: int = 1) -> Floats:
         """Σ w^power · A · column over each window: (columns, bandwidths, places)."""
         if self.problem.family.least_squares:
-            weighted = self.problem.response.weighted
-            own = columns if self.problem.response.weight is None else lambda rows: weighted(columns(rows), rows)
+            weight = self.problem.weight
+            own = columns if weight is None else lambda rows: columns(rows) * weight[rows]
             return gather(self.batch, own, power)
         parts = []
         for tile, span in zip(self.batch, spans(self.batch), strict=True):
@@ -208,7 +224,7 @@ class _Iterations:
         beta = np.repeat(problem.start[:, None], count, axis=1) if start is None else start
         penalized, found = np.zeros(count, bool), []
         for band in reversed(range(len(self.batch[0].lengths))):
-            self.weights = [problem.response.weighted(tile.weights(band), tile.near(band)) for tile in self.batch]
+            self.weights = [weighted(tile.weights(band), problem.weight, tile.near(band)) for tile in self.batch]
             # A window that is separated stays so when it shrinks, so its flag carries over.
             beta, penalized, converged, gram_beta, gram, floor = maximize(
                 self._derivatives,
@@ -220,8 +236,8 @@ class _Iterations:
                 overdispersion=problem.family.overdispersion,
                 tolerance=self.tolerance,
             )
-            # The last Hessian is good enough to rank by, but a negative binomial's is not its X'WAX.
-            if not self.rough or problem.family.overdispersion:
+            # The last Hessian is good enough to rank by, if it is X'WAX at all.
+            if not (self.rough and problem.family.is_canonical):
                 gram_beta, gram = (
                     beta,
                     problem.penalty.added_to(problem.shrunk(self._gram(self._working(beta))), penalized),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.response import Response
+from ..data.response import Response, weighted
 from ..families import Family
 from ..support.arrays import Floats
 
@@ -70,15 +70,16 @@ def summarize(
 ) -> Summary:
     y, n, trace, deviance = response.y, len(response), float(influence.sum()), response.deviance(family, mean)
     dof = n - trace if dof is None else dof
+    comparable = family.comparable_deviance(response, mean, float(deviance.sum()))
     dof = dof if dof > 1e-6 else math.nan
     return Summary(
         rows=n,
         trace=trace,
         dof=dof,
-        rss=float(response.weighted((y - mean) ** 2).sum()),
+        rss=float(weighted((y - mean) ** 2, response.weight).sum()),
         deviance=float(deviance.sum()),
         null_deviance=null_deviance,
         cv=float(held_out(deviance, influence, fallback).mean()),
         dispersion=float((response.pearson(family, mean) ** 2).sum()) / dof,
-        **family.criteria(family.comparable_deviance(y, mean, float(deviance.sum())), trace, n),
+        **family.criteria(comparable, float(response.priced(influence).sum()), n),
     )

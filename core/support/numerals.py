@@ -11,7 +11,7 @@ def number(value: float, digits: int = 4) -> str:
 
 
 def p_value(p: float) -> str:
-    return "< 0.0001" if p < 1e-4 else f"{p:.4f}"
+    return "–" if math.isnan(p) else "< 0.0001" if p < 1e-4 else f"{p:.4f}"
 
 
 def percent(share: float) -> str:

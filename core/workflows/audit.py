@@ -31,11 +31,15 @@ def audit_record(
         "explanatory": [variable.name for variable in sample.variables],
         "global_fields": [variable.name for variable in sample.variables if variable.is_global],
         "curved_fields": [variable.name for variable in sample.variables if variable.is_curved],
+        "log_fields": [sample.dependent] * sample.log_y + [each.name for each in sample.variables if each.is_logged],
         "reference_levels": {
             sample.variables[column].name: sample.variables[column].levels[level]
             for column, level in fit.frame.terms.references.items()
         },
         "exposure": study.schema.exposure or None,
+        "trials": study.schema.trials or None,
+        "weight": study.schema.weight or None,
+        "panel_field": study.schema.panel or None,
         "time_field": study.schema.time or None,
         "settings": asdict(settings),
         "inference": asdict(inference),

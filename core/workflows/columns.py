@@ -5,14 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..data.response import weighted
 from ..data.selection import Selection
 from ..families import Family
+from ..results.errors import critical_t
 from ..results.fit import Fit
 from ..results.fitted import Fitted
 from ..results.moran import Moran
 from ..results.prediction import Prediction
-from ..support.arrays import Floats, Indices
+from ..results.significance import Significance
+from ..support.arrays import Floats
 from ..support.messages import Flags, Message
+
+MAX_LOG_RATIO = 80.0
+"""So that a ratio fits any format's numbers."""
 
 
 @dataclass(frozen=True)
@@ -61,48 +67,75 @@ def term_columns(prefix: str, names: list[str], terms: Iterable[int], values: Fl
     return [Column(term_field(prefix, names, j), values[:, i], j) for i, j in enumerate(terms)]
 
 
-def coefficient_columns(fit: Fit, p_values: Floats, signs: Indices) -> list[Column]:
-    by_term = {"C": fit.coefficients, "SE": fit.standard_errors, "T": fit.t_values, "P": p_values, "SIG": signs}
-    known = ~np.isnan(fit.coefficients)
-    return [
-        Column(term_field(prefix, fit.names, j), values[:, j], j, known[:, j])
-        for j in range(len(fit.names))
-        for prefix, values in by_term.items()
-    ]
+def coefficient_columns(fit: Fit, found: Significance) -> list[Column]:
+    by_term = {"C": fit.coefficients, "SE": fit.standard_errors, "T": fit.t_values}
+    by_term |= {"P": found.p_values, "SIG": found.signs}
+    ratios = ratios_of(fit, found) if fit.ratio_of else {}
+    known, columns = ~np.isnan(fit.coefficients), []
+    for j in range(len(fit.names)):
+        wanted = by_term if fit.frame.terms.is_curved(j) else by_term | ratios
+        wanted = wanted if fit.is_tested(j) else {"C": fit.coefficients}
+        columns += [Column(term_field(key, fit.names, j), each[:, j], j, known[:, j]) for key, each in wanted.items()]
+    return columns
+
+
+def ratios_of(fit: Fit, found: Significance) -> dict[str, Floats]:
+    """With intervals that leave out 1 exactly where the coefficient is significant."""
+    margins = found.margins(fit.standard_errors)
+    logs = {"RATIO": fit.coefficients, "LOW": fit.coefficients - margins, "HIGH": fit.coefficients + margins}
+    return {name: np.exp(values.clip(-MAX_LOG_RATIO, MAX_LOG_RATIO)) for name, values in logs.items()}
+
+
+def smoothed_columns(fit: Fit, alpha: float) -> list[Column]:
+    """For a model without fields: its mean, rate or prevalence, with an interval for each place by itself."""
+    if len(fit.names) > 1:
+        return []
+    level, margin = fit.coefficients[:, 0], critical_t(alpha / 2, fit.dof[:, 0]) * fit.standard_errors[:, 0]
+    links = {"SMOOTH": level, "SMOOTH_LO": level - margin, "SMOOTH_HI": level + margin}
+    return [Column(name, fit.frame.sample.unlogged(fit.family.mean(link))) for name, link in links.items()]
 
 
 def fitted_columns(fit: Fit) -> list[Column]:
     plain = fit.family.identity_link
     return [
-        *mean_columns(fit.fitted, fit.family),
+        *mean_columns(fit.mean, fit.family, fit.trials),
         Column("RESIDUAL", fit.residuals),
         Column("STD_RESID", fit.standardized_residuals),
         Column("INFLUENCE", fit.influence),
         Column("COOKS_D", fit.cooks_distance) if plain else Column("DEV_RESID", fit.deviance_residuals),
+        *([Column("OUTLIER_W", fit.resistance.round(6))] if fit.settings.resist_outliers else []),
     ]
 
 
-def mean_columns(mean: Floats, family: Family) -> list[Column]:
-    if not family.is_binary:
-        return [Column("PREDICTED", mean)]
-    return [Column("PROB", mean), Column("PREDICTED", (mean >= 0.5).astype(int), known=~np.isnan(mean))]
+def mean_columns(mean: Floats, family: Family, trials: Floats | None = None) -> list[Column]:
+    if family.is_binary:
+        return [Column("PROB", mean), Column("PREDICTED", (mean >= 0.5).astype(int), known=~np.isnan(mean))]
+    if family.takes_trials:
+        return [Column("PROB", mean), *([] if trials is None else [Column("PREDICTED", weighted(mean, trials))])]
+    return [Column("PREDICTED", mean)]
 
 
 def moran_columns(moran: Moran, alpha: float) -> list[Column]:
+    if not moran.is_known:
+        return []
     return [Column("LISA_I", moran.local), Column("LISA_P", moran.local_p), Column("LISA", moran.clusters(alpha))]
 
 
-def prediction_columns(fit: Fitted, prediction: Prediction) -> list[Column]:
+def prediction_columns(fit: Fitted, prediction: Prediction, trials: Floats | None) -> list[Column]:
     names, coefficients = fit.frame.terms.names, prediction.coefficients
     return [
         *([] if coefficients is None else term_columns("C", names, range(len(names)), coefficients)),
-        *mean_columns(prediction.mean, fit.family),
+        *mean_columns(prediction.mean, fit.family, trials),
         Column("PRED_SE", prediction.standard_error),
         Column("PRED_LOW", prediction.low),
         Column("PRED_HIGH", prediction.high),
     ]
 
 
-def residual_columns(residuals: Floats) -> list[Column]:
-    """For held-out errors, which are standardized by their root mean square."""
-    return [Column("RESIDUAL", residuals), Column("STD_RESID", residuals / (np.sqrt(np.nanmean(residuals**2)) or 1.0))]
+def residual_columns(observed: Floats, predicted: Floats, *, log_y: bool) -> list[Column]:
+    """For held-out errors, which are standardized by their root mean square, on the scale that was modeled."""
+    errors = np.log(observed / predicted) if log_y else observed - predicted
+    return [
+        Column("RESIDUAL", observed - predicted),
+        Column("STD_RESID", errors / (np.sqrt(np.nanmean(errors**2)) or 1)),
+    ]

@@ -98,13 +98,14 @@ def _curves(fit: Fit) -> dict[str, Floats]:
     """The bends that each numeric variable could have, unless it has them already."""
     sample = fit.frame.sample
     found = {
-        variable.name: bends(knots, values)
+        variable.name: bends(knots, variable.modeled(values))
         for variable, values in zip(sample.variables, sample.X.T, strict=True)
-        if not variable.levels and not variable.is_curved and (knots := knots_of(values))
+        if not variable.levels and not variable.is_curved and (knots := knots_of(variable.modeled(values)))
     }
     if ROWS_PER_BEND * sum(map(len, found.values())) > fit.summary.dof:
         return {}
-    return {name: (each - each.mean(1, keepdims=True)) / each.std(1, keepdims=True) for name, each in found.items()}
+    scaled = {name: (each - each.mean(1, keepdims=True)) / each.std(1, keepdims=True) for name, each in found.items()}
+    return {name: fit.frame.within(each) for name, each in scaled.items()}
 
 
 def _fit_curves(
@@ -133,7 +134,7 @@ def _fit_curves(
     if fit.errors.sandwiches:
         turned = functions[np.ix_(kept, kept)]
         model = Linearized(terms=np.arange(len(kept)), functions=turned, x=left[kept], target=fit.own.stretched)
-        spread = errors.robust(fit.frame, [model], fit.own.stretched, task)[1]
+        spread = errors.robust(fit.frame, [model], fit.own, task)[1]
     scales, dof = np.ones((2, len(left)))
     scales[kept], dof[kept] = spread.scales[0, :-1], np.minimum(spread.dof[0, :-1], NORMAL_DOF)
     gains = (functions @ heights) ** 2

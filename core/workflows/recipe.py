@@ -53,12 +53,24 @@ class Recipe:
         kind, settings = KINDS[self.kind], self.settings
         warnings: list[Message] = []
         if self.sample.times is not None and settings.time_scale is None:
-            # Every kind takes the balance of space and time that is best for GWR, which is far quicker to find.
-            sample = independent(self.sample) if self.learning else self.sample
-            scale, warnings = search_time_scale(sample, settings, task.part(0, kind.time_share))
-            settings, task = replace(settings, time_scale=scale), task.part(kind.time_share, 1)
+            if settings.time_scales and None not in settings.time_scales:
+                settings = replace(settings, time_scale=max(filter(None, settings.time_scales), default=1.0))
+            else:
+                settings, warnings = self._with_time_scale(task.part(0, kind.time_share))
+                task = task.part(kind.time_share, 1)
         fit = kind.fit(self.sample, settings, *filter(None, [self.learning]), task)
         return replace(fit, warnings=(*fit.warnings, *warnings))
+
+    def _with_time_scale(self, task: Task) -> tuple[Settings, list[Message]]:
+        """Every kind takes the balance of space and time that is best for GWR, which is far quicker to find.
+
+        From there, the terms of a multiscale model look for their own, unless all their bandwidths are given.
+        """
+        settings = self.settings
+        scale, warnings = search_time_scale(independent(self.sample) if self.learning else self.sample, settings, task)
+        if self.kind == "mgwr" and not settings.time_scales and None in (settings.bandwidths or [None]):
+            settings = replace(settings, time_scales=(None,))
+        return replace(settings, time_scale=scale), warnings
 
 
 def analyze(fit: Fitted, inference: Inference, task: Task) -> Analysis:

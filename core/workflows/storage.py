@@ -52,6 +52,8 @@ def save_model(path: str | Path, model: SavedModel) -> None:
         "kind": recipe.kind,
         "dependent": sample.dependent,
         "event": sample.event,
+        "log_y": sample.log_y,
+        "site_names": sample.site_names,
         "variables": [asdict(variable) for variable in sample.variables],
         "settings": asdict(recipe.settings),
         "settled": asdict(model.settled),
@@ -92,13 +94,11 @@ def damaged(path: str | Path) -> Message:
 
 
 def _model(header: dict[str, Any], arrays: dict[str, Any]) -> SavedModel:
-    variables = tuple(Variable(**{**each, "levels": tuple(each["levels"])}) for each in header["variables"])
-    sample = Sample(variables=variables, dependent=header["dependent"], event=header.get("event"), **arrays)
-    earlier = {"errors": "classic", "shrinkage": "never"}  # all that version 1 had
-    asked, settled = (
-        Settings(**{**earlier, **header[key], "bandwidths": tuple(header[key]["bandwidths"])})
-        for key in ("settings", "settled")
-    )
+    variables = tuple(Variable(**_with_tuples(each)) for each in header["variables"])
+    named = {key: header[key] for key in ("dependent", "event", "log_y") if key in header}
+    sample = Sample(variables=variables, site_names=tuple(header.get("site_names", ())), **named, **arrays)
+    earlier: dict[str, Any] = {"errors": "classic", "shrinkage": "never"}  # all that version 1 had
+    asked, settled = (Settings(**earlier | _with_tuples(header[key])) for key in ("settings", "settled"))
     learning = header["learning"] and Learning(**header["learning"])
     if header["kind"] not in KINDS:
         raise KeyError(header["kind"])
@@ -108,3 +108,7 @@ def _model(header: dict[str, Any], arrays: dict[str, Any]) -> SavedModel:
         Schema(**header["context"]["schema"]),
         header["context"]["audit"],
     )
+
+
+def _with_tuples(record: dict[str, Any]) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in record.items()}

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..data.layout import own_order, sites
+from ..data.response import weighted
 from ..data.sample import Sample
 from ..data.terms import Terms, constant_flags, varying
-from ..families import FAMILIES, Family
-from ..models.multiscale.fit import given_bandwidths
+from ..families import Family
+from ..models.multiscale.fit import given_bandwidths, given_time_scales
 from ..results.accuracy import accuracy
 from ..spatial.neighborhoods import halving_bounds, spatial_order
 from ..support.arrays import Floats, Indices, Mask
@@ -41,7 +42,7 @@ class Validation:
 
     @property
     def family(self) -> Family:
-        return FAMILIES[self.recipe.settings.family]
+        return self.recipe.sample.family(self.recipe.settings.family)
 
     @property
     def contest(self) -> Contest:
@@ -49,14 +50,15 @@ class Validation:
 
     def columns(self) -> list[Column]:
         sample = self.recipe.sample
+        overall = weighted(self.global_predicted, sample.trials)
         return [
             Column("INPUT_ID", np.arange(len(sample)) if sample.ids is None else sample.ids),
             Column("FOLD", self.folds + 1),
             Column("OBSERVED", sample.y),
-            *mean_columns(self.predicted, self.family),
-            *residual_columns(sample.y - self.predicted),
-            Column("GLOB_PRED", self.global_predicted),
-            Column("GLOB_RESID", sample.y - self.global_predicted),
+            *mean_columns(self.predicted, self.family, sample.trials),
+            *residual_columns(sample.y, weighted(self.predicted, sample.trials), log_y=sample.log_y),
+            Column("GLOB_PRED", overall),
+            Column("GLOB_RESID", sample.y - overall),
         ]
 
     def findings(self) -> Iterator[Message]:
@@ -74,6 +76,8 @@ class Validation:
                 "Single rows were held out in {count} folds, which flatters a model if rows share a site.", count=count
             ),
         }[self.by]
+        if self.recipe.sample.panel is not None and self.by != "rows":
+            yield Message("So every held-out site of the panel was new. To test known sites, hold out rows.")
         if math.isfinite(self.bandwidths[0]):
             listed = "; ".join(map(number, self.bandwidths))
             if None not in (settings.bandwidths or [settings.bandwidth]):
@@ -106,11 +110,10 @@ def validate(recipe: Recipe, task: Task, *, by: str = FOLDS_BY[0], count: int = 
     for fold in range(count):
         part, test = task.step(fold, count), np.flatnonzero(folds == fold)
         # A rare feature of the data may lie wholly in one fold, and the model must then do without it.
-        varies = varying(sample.X[folds != fold])
-        reduced = _with_variables(recipe, varies) if varies.any() else recipe
+        reduced = _with_variables(recipe, varying(sample.X[folds != fold]))
         training, held = _trimmed(reduced, np.flatnonzero(folds != fold)), reduced.sample.take(test)
         try:
-            fit = _bandwidths_for(training, sample).fit(part.part(0, 0.8))
+            fit = _scales_for(training, sample).fit(part.part(0, 0.8))
             overall[test] = fit.predict_globally(held, part.part(0.8, 0.9))
         except GwrError as error:
             cause = Message(
@@ -134,15 +137,15 @@ def validate(recipe: Recipe, task: Task, *, by: str = FOLDS_BY[0], count: int = 
                 count=int((~scored).sum()),
             )
         )
-    family, y = FAMILIES[recipe.settings.family], sample.y[scored]
+    family, known = recipe.settings.family, sample.take(np.flatnonzero(scored))
     return Validation(
         recipe=recipe,
         by=by,
         folds=folds,
         predicted=predicted,
         global_predicted=overall,
-        scores=accuracy(family, y, predicted[scored]),
-        global_scores=accuracy(family, y, overall[scored]),
+        scores=accuracy(known, family, predicted[scored]),
+        global_scores=accuracy(known, family, overall[scored]),
         bandwidths=bandwidths,
         flags=list(flags.values()),
         warnings=tuple(warnings),
@@ -153,24 +156,26 @@ def _with_variables(recipe: Recipe, kept: Mask) -> Recipe:
     return replace(recipe, sample=recipe.sample.with_variables(kept))
 
 
-def _bandwidths_for(recipe: Recipe, whole: Sample) -> Recipe:
-    """A multiscale model's given bandwidths, for the local terms that a part of the `whole` sample still has."""
-    if not recipe.settings.bandwidths:
+def _scales_for(recipe: Recipe, whole: Sample) -> Recipe:
+    """A multiscale model's given scales, for the local terms that a part of the `whole` sample still has."""
+    settings = recipe.settings
+    if not settings.bandwidths and not settings.time_scales:
         return recipe
     before, after = Terms.of(whole), Terms.of(recipe.sample)
-    given = given_bandwidths(before, recipe.settings)
 
     def owners(terms: Terms) -> list[str | None]:
         columns = [terms.items[j].column for j in terms.local]
         return [None if column is None else terms.variables[column].name for column in columns]
 
     by_term, by_owner = (
-        dict(zip(keys, given, strict=True)) for keys in ([before.names[j] for j in before.local], owners(before))
+        {key: i for i, key in enumerate(keys)} for keys in ([before.names[j] for j in before.local], owners(before))
     )
-    kept = tuple(
-        by_term.get(after.names[j], by_owner[owner]) for j, owner in zip(after.local, owners(after), strict=True)
+    kept = [by_term.get(after.names[j], by_owner[owner]) for j, owner in zip(after.local, owners(after), strict=True)]
+    bandwidths, time_scales = (
+        tuple(given(before, settings)[i] for i in kept) for given in (given_bandwidths, given_time_scales)
     )
-    return replace(recipe, settings=replace(recipe.settings, bandwidths=kept))
+    settings = replace(settings, bandwidths=bandwidths, time_scales=settings.time_scales and time_scales)
+    return replace(recipe, settings=settings)
 
 
 def _trimmed(recipe: Recipe, rows: Indices) -> Recipe:

@@ -97,14 +97,7 @@ def _problem(fit: Fit) -> Problem:
 def _coefficients(fit: Fit, problem: Problem, bandwidth: float, groups: Groups | None, task: Task) -> Floats:
     """Every row's local coefficients, with rows sharing windows if there are `groups`."""
     terms = fit.frame.terms
-    beta = problem.windows.collect(
-        bandwidth,
-        lambda batch: {"beta": problem.solve(batch, rough=True).beta[:, 0].T},
-        task,
-        places=groups.centers if groups else None,
-        interior=problem.family.least_squares,
-        numbers=problem.numbers,
-    )["beta"]
+    beta = problem.coefficients(bandwidth, groups.centers if groups else None, task)
     units = terms.to_original[terms.local]
     found = np.einsum("kj,ij->ki", beta, units[:, terms.local]) + units[:, terms.globals] @ problem.gamma
     return np.repeat(found, groups.sizes, axis=0) if groups else found

@@ -68,3 +68,40 @@ def said(messages):
 def flagged(flags, text):
     """The rows with a flag that contains the text."""
     return np.any([rows for reason, rows in flags if text in str(reason)], axis=0)
+
+
+def prevalence(n=300, seed=0, *, correlation=0.0):
+    """Cases, and then the trials that they are out of. x2 has no effect."""
+    (coords, X, _), random = base(n, seed), np.random.default_rng(seed + 1000)
+    trials, chance = random.integers(5, 80, n) * 1.0, 1 / (1 + np.exp(1 - (slope(coords) - 1.5) / 2 * X[:, 0]))
+    if correlation:
+        chance = random.beta(chance * (1 / correlation - 1), (1 - chance) * (1 / correlation - 1))
+    return coords, X, random.binomial(trials.astype(int), chance) * 1.0, trials
+
+
+def amounts(n=300, seed=0, shape=4.0):
+    coords, X, _ = base(n, seed)
+    mean = np.exp(5 + (slope(coords) - 1) / 3 * X[:, 0] - 0.3 * X[:, 1])
+    return coords, X, np.random.default_rng(seed + 1000).gamma(shape, mean / shape)
+
+
+def panel(sites=60, years=6, seed=0):
+    """Also gives each row's site. The levels go with x2, which has no effect. Some rows are missing."""
+    (coords, lasting, _), random = base(sites, seed), np.random.default_rng(seed + 1000)
+    site = np.repeat(np.arange(sites), years)
+    site = site[(random.random(len(site)) < 0.85) | (np.arange(len(site)) % years < 2)]
+    X = lasting[site] + random.normal(size=(len(site), 2))
+    levels = 3 * lasting[:, 1] + random.normal(size=sites)
+    return coords[site], X, levels[site] + slope(coords[site]) * X[:, 0] + random.normal(0, 0.5, len(site)), site
+
+
+def case_weights(n, seed=0):
+    return np.exp(np.random.default_rng(seed + 2000).normal(0, 0.7, n))
+
+
+def changing_in_time(n, seed=0):
+    """The slope of x1 changes in space alone, and that of x2 in time alone."""
+    (coords, X, _), random = base(n, seed), np.random.default_rng(seed + 5)
+    times = random.random(n) * 100
+    slopes = np.column_stack([2 * np.sin(coords[:, 0] / 1000), 2 * np.sin(times / 8)])
+    return coords, X, (slopes * X).sum(1) + random.normal(0, 0.5, n), times, slopes

@@ -78,15 +78,15 @@ def multiscale_operator(coords, X, bandwidths):
     return C
 
 
-def generalized(coords, X, y, places, family, offset=None, **window):
+def generalized(coords, X, y, places, family, offset=None, case=1.0, **window):
     """statsmodels' GLM at each place, with the sandwich covariance."""
     design, coefficients, covariances = with_intercept(X), [], []
     for place in places:
         w = weights(coords, place, **window)
         near = w > 0
         part = None if offset is None else offset[near]
-        fit = sm.GLM(y[near], design[near], family, offset=part, var_weights=w[near]).fit(tol=1e-13)
-        working = family.weights(fit.mu)
+        fit = sm.GLM(y[near], design[near], family, offset=part, var_weights=(w * case)[near]).fit(tol=1e-13)
+        working = family.weights(fit.mu) * (case * np.ones(len(y)))[near]
         bread = np.linalg.inv(design[near].T * (w[near] * working) @ design[near])
         coefficients.append(fit.params)
         covariances.append(bread @ (design[near].T * (w[near] ** 2 * working) @ design[near]) @ bread)

@@ -1,21 +1,15 @@
 """A tool and Python give the same table on the same GeoPackage, and read each other's models."""
 
-import importlib
-
 import geopandas
 import numpy as np
 import pytest
-import statsmodels.api as sm
 from numpy.testing import assert_allclose, assert_array_equal
 from qgis.core import QgsCoordinateReferenceSystem
 from qgis.PyQt.QtCore import QDate
 
 from gwr_toolbox import core
-from gwr_toolbox.algorithms.gwr import Gwr
-from gwr_toolbox.algorithms.parameters import data as declared
 from gwr_toolbox.core.families import FAMILIES
-from support import data, oracle
-from support.gamma import Gamma
+from support import data
 from support.layers import GEORGIA, ORIGIN, layer, points, read, run, save
 
 COORDS, X, Y = data.base()
@@ -144,30 +138,3 @@ def test_distance_tables(tmp_path):
         geopandas.read_file(places), lines, speeds=lines["speed"], neighbors=30, crossings=True
     )
     assert_same_pairs(ours, found.OUTPUT)
-
-
-def test_a_new_family_needs_one_file_and_one_line(monkeypatch, tmp_path):
-    monkeypatch.setitem(FAMILIES, "gamma", Gamma())
-    y = np.random.default_rng(0).gamma(30, np.exp(Y / 4) / 30)
-    family = sm.families.Gamma(sm.families.links.Log())
-    overall, expected = (
-        core.fit_global(COORDS, X, y, family="gamma", errors="classic"),
-        sm.GLM(y, oracle.with_intercept(X), family).fit(tol=1e-13),
-    )
-    assert_allclose(overall.coefficients[0], expected.params, atol=1e-7)
-    assert_allclose(overall.standard_errors[0], expected.bse, rtol=1e-5)
-    fit = core.fit_gwr(COORDS, X, y, family="gamma", errors="classic")
-    beta, covariance = oracle.generalized(COORDS, X, y, COORDS[:3], family, bandwidth=fit.bandwidth)
-    assert_allclose(fit.coefficients[:3], beta, atol=1e-5)
-    assert_allclose(fit.standard_errors[:3] ** 2, fit.summary.dispersion * np.einsum("kii->ki", covariance), rtol=1e-5)
-    assert core.fit_mgwr(COORDS, X, y, family="gamma").aicc < fit.aicc < overall.aicc - 20
-    assert core.validate(fit).scores.keys() == {"RMSE", "MAE", "DEVIANCE"}
-    new = core.predict(fit, COORDS, X)
-    assert 0.9 < np.mean((new.low < y) & (y < new.high))
-    try:
-        importlib.reload(declared)  # as if the line had been there when QGIS started
-        found = run(Gwr().create(), points(y=y), MODEL_TYPE=3, REPORT=str(tmp_path / "r.html"))
-    finally:
-        monkeypatch.undo()
-        importlib.reload(declared)
-    assert_allclose(read(found.OUTPUT)["C_x1"], fit.coefficients[:, 1], atol=1e-6)

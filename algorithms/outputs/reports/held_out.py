@@ -63,7 +63,7 @@ def learner_report(run: Run, study: LayerStudy, analysis: LearnerAnalysis) -> Re
             tr("Bandwidth search"),
             lambda: search_curve(points, fit.bandwidth, unit=unit, criterion=tr("Held-out RMSE")),
         )
-    _error_charts(report, fit.family, fit.y, fit.held_out)
+    _error_charts(report, fit.family, fit.observed, fit.mean)
     data_charts(report, study)
     return report
 
@@ -75,7 +75,7 @@ def validation_report(run: Run, found: Validation) -> Report:
     report.heading(tr("Held-out accuracy"))
     report.table(*found.contest.table(), explained=True)
     report.heading(tr("Charts"))
-    _error_charts(report, found.family, sample.y, found.predicted)
+    _error_charts(report, found.family, sample.outcomes, found.predicted)
     return report
 
 

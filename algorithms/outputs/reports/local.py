@@ -7,11 +7,12 @@ import numpy as np
 from ....core.results.fit import Fit
 from ....core.support.numerals import number, p_value
 from ....core.workflows.analysis.local import LocalAnalysis
+from ....core.workflows.columns import MAX_LOG_RATIO, smoothed_columns
 from ...inputs.study import LayerStudy
 from ...parameters.windows import CRITERION
 from ...run import Run
 from ...text import say, tr
-from ..charts.maps import Map, small_maps
+from ..charts.maps import MAX_MAPS, Map, small_maps
 from ..charts.scales import search_curve, term_scales
 from ..colors import Scale
 from .document import Report, Row
@@ -29,21 +30,8 @@ def local_report(run: Run, study: LayerStudy, analysis: LocalAnalysis) -> Report
     report.heading(tr("Global and local coefficients"))
     report.table(*analysis.table())
     report.note(_significance_note(analysis))
-    local, names = fit.frame.terms.local.tolist(), term_labels(fit)
-    maps = (
-        Map(
-            names[j],
-            fit.coefficients[:, j],
-            Scale.signed(fit.coefficients[:, j]),
-            analysis.significance.signs[:, j] == 0,
-        )
-        for j in local
-    )
-    report.chart(
-        tr("Local coefficients"),
-        lambda: small_maps(study, list(maps)),
-        tr("Gray is not significant, and black could not be estimated."),
-    )
+    _coefficient_maps(report, study, analysis)
+    _ratio_table(report, analysis)
 
     report.heading(tr("Diagnostics"))
     rows = [*diagnostic_rows(fit, [fit.summary, fit.global_summary]), *_local_rows(analysis)]
@@ -56,6 +44,40 @@ def local_report(run: Run, study: LayerStudy, analysis: LocalAnalysis) -> Report
     residual_histogram(report, fit)
     data_charts(report, study)
     return report
+
+
+def _coefficient_maps(report: Report, study: LayerStudy, analysis: LocalAnalysis) -> None:
+    fit, names = analysis.fit, term_labels(analysis.fit)
+    if smoothed := smoothed_columns(fit, analysis.inference.alpha):
+        titles = tr("Smoothed value"), tr("Lower end"), tr("Upper end")
+        scale = Scale.amount(smoothed[0].values)
+        maps = [Map(title, column.values, scale) for title, column in zip(titles, smoothed, strict=True)]
+        caption = tr("The interval is for each place by itself, and does not allow for the blur of smoothing.")
+        report.chart(titles[0], lambda: small_maps(study, maps), caption)
+        return
+    grayed = (analysis.significance.signs == 0) & [fit.is_tested(j) for j in range(len(names))]
+    maps = [
+        Map(names[j], fit.coefficients[:, j], Scale.signed(fit.coefficients[:, j]), grayed[:, j])
+        for j in fit.frame.terms.local[:MAX_MAPS].tolist()
+    ]
+    caption = tr("Gray is not significant, and black could not be estimated.")
+    report.chart(tr("Local coefficients"), lambda: small_maps(study, maps), caption)
+
+
+def _ratio_table(report: Report, analysis: LocalAnalysis) -> None:
+    fit = analysis.fit
+    terms = [j for j in range(1, len(fit.names)) if not fit.frame.terms.is_curved(j)]
+    if not fit.ratio_of or not terms:
+        return
+    rows = []
+    for j in terms:
+        known = fit.coefficients[np.isfinite(fit.coefficients[:, j]), j]
+        logs = [fit.global_coefficients[j], *(np.percentile(known, [0, 50, 100]) if len(known) else [np.nan] * 3)]
+        rows.append([fit.names[j], *map(number, np.exp(np.clip(logs, -MAX_LOG_RATIO, MAX_LOG_RATIO)))])
+    report.table([tr("Ratio"), tr("Global"), tr("Minimum"), tr("Median"), tr("Maximum")], rows)
+    report.note(
+        tr("The fields LOW_ and HIGH_ give each ratio's interval, which leaves out 1 exactly where it is significant.")
+    )
 
 
 def _criterion(fit: Fit) -> str:
@@ -102,13 +124,15 @@ def _local_rows(analysis: LocalAnalysis) -> Iterator[Row]:
             "",
             tr("The share of the global model's misfit that the local one removes."),
         ]
-    yield [tr("Moran's I of the residuals"), number(moran.value, 3), "", tr("Near zero, no spatial pattern is left.")]
-    yield [
-        tr("p-value of Moran's I"),
-        p_value(moran.p),
-        "",
-        tr("Small, with a positive I, if the residuals cluster; see the field LISA."),
-    ]
+    if moran.is_known:
+        yield [
+            tr("Moran's I of the residuals"),
+            number(moran.value, 3),
+            "",
+            tr("Near zero, no spatial pattern is left."),
+        ]
+        meaning = tr("Small, with a positive I, if the residuals cluster; see the field LISA.")
+        yield [tr("p-value of Moran's I"), p_value(moran.p), "", meaning]
     yield [
         tr("Median neighbors"),
         number(float(np.median(windows.neighbors))),
@@ -130,9 +154,16 @@ def _inference_table(report: Report, study: LayerStudy, analysis: LocalAnalysis)
     columns: dict[str, dict[int, str]] = {}
     if fit.is_multiscale:
         columns[tr("Bandwidth ({unit})").format(unit=say(study.unit))] = {j: number(fit.bandwidths[j]) for j in local}
+        columns[tr("Time scale")] = {
+            j: number(each or 0) for j, each in zip(local, fit.settings.time_scales, strict=False)
+        }
         columns[tr("Effective parameters")] = dict(enumerate(map(number, fit.term_traces)))
-    columns[tr("Critical t")] = {j: f"{t:.3f}" for j, t in enumerate(found.critical)}
-    columns[tr("Critical t (da Silva-Fotheringham)")] = {j: f"{t:.3f}" for j, t in enumerate(found.conventional)}
+    tested = [j for j in range(len(fit.names)) if fit.is_tested(j)]
+    for title, critical in (
+        (tr("Critical t"), found.critical),
+        (tr("Critical t (da Silva-Fotheringham)"), found.conventional),
+    ):
+        columns[title] = {j: f"{critical[j]:.3f}" for j in tested}
     columns[tr("Largest local VIF")] = {j: number(vif, 3) for j, vif in zip(local[1:], vifs, strict=True)}
     columns[tr("p-value of variation")] = {j: p_value(p) for j, p in analysis.constancy.p_values.items()}
     if analysis.shuffled is not None:
@@ -142,6 +173,7 @@ def _inference_table(report: Report, study: LayerStudy, analysis: LocalAnalysis)
         "exceeds the critical t. A small p-value of variation says that it is not the same everywhere."
     )
     names = [name if j in local else tr("{name} (global)").format(name=name) for j, name in enumerate(term_labels(fit))]
+    columns = {title: cells for title, cells in columns.items() if cells}
     report.table(
         [tr("Term"), *columns],
         [[name, *(cells.get(j, "") for cells in columns.values())] for j, name in enumerate(names)],

@@ -11,7 +11,7 @@ from ...run import Run
 from ...text import tr
 from ..charts.residuals import against_fitted, quantile_plot
 from .document import Report, Row
-from .shared import curve_chart, data_charts, diagnostic_rows, residual_histogram, residual_label
+from .shared import curve_chart, data_charts, diagnostic_rows, plotted_residuals, residual_histogram, residual_label
 
 
 def global_report(run: Run, study: LayerStudy, analysis: GlobalAnalysis) -> Report:
@@ -28,10 +28,7 @@ def global_report(run: Run, study: LayerStudy, analysis: GlobalAnalysis) -> Repo
     report.table([tr("Test"), tr("Statistic"), "p", ""], list(_test_rows(fit, found)), explained=True)
 
     report.heading(tr("Charts"))
-    label, residuals = (
-        residual_label(fit),
-        fit.standardized_residuals if fit.family.identity_link else fit.deviance_residuals,
-    )
+    label, residuals = residual_label(fit), plotted_residuals(fit)
     report.chart(
         tr("Residuals against fitted values"),
         lambda: against_fitted(fit.fitted, residuals, label),
@@ -54,7 +51,7 @@ def _test_rows(fit: Fit, found: Assumptions) -> Iterator[Row]:
         ("Koenker (Breusch-Pagan)", found.equal_variance, tr("A small p: the residuals' variance is not equal.")),
         (
             tr("Moran's I"),
-            Test(found.moran.value, found.moran.p),
+            Test(found.moran.value, found.moran.p) if found.moran.is_known else None,
             tr("A small p with a positive I: the residuals cluster in space."),
         ),
     ):

@@ -1,8 +1,10 @@
 """The parts that several reports have."""
 
-from ....core.families import FAMILIES
+import numpy as np
+
 from ....core.results.fit import Fit
 from ....core.solvers.summary import Summary
+from ....core.support.arrays import Floats
 from ....core.support.numerals import number
 from ....core.workflows.analysis.base import term_names
 from ....core.workflows.constancy import fitted_curves
@@ -20,6 +22,12 @@ def term_labels(fit: Fit) -> list[str]:
 
 def residual_label(fit: Fit) -> str:
     return tr("Standardized residual") if fit.family.identity_link else tr("Deviance residual")
+
+
+def plotted_residuals(fit: Fit) -> Floats:
+    """Without the outliers that were set aside, which would squeeze all the others into one bar."""
+    values = fit.standardized_residuals if fit.family.identity_link else fit.deviance_residuals
+    return np.where(fit.outliers, np.nan, values)
 
 
 def diagnostic_rows(fit: Fit, summaries: list[Summary]) -> list[Row]:
@@ -58,20 +66,25 @@ def diagnostic_rows(fit: Fit, summaries: list[Summary]) -> list[Row]:
         row(tr("Effective parameters"), "trace", tr("How complex the model is: the trace of the hat matrix.")),
         row(tr("Effective degrees of freedom"), "dof", tr("The features, less what the parameters use up."), 5),
     ]
-    if fit.family.takes_exposure:
+    if fit.family.takes_exposure or fit.family.takes_trials:
         rows.append(row(tr("Dispersion"), "dispersion", tr("Observed over modeled variance. Near 1 is right.")))
     if fit.family.overdispersion:
         alpha = [number(fit.family.overdispersion), *[""] * (len(summaries) - 1)]
-        rows.append([tr("Negative binomial α"), *alpha, tr("A count's variance is μ + αμ².")])
+        if fit.family.takes_trials:
+            rows.append([tr("Beta-binomial ρ"), *alpha, tr("The correlation between the trials of one feature.")])
+        else:
+            rows.append([tr("Negative binomial α"), *alpha, tr("A count's variance is μ + αμ².")])
     return rows
 
 
 def residual_histogram(report: Report, fit: Fit) -> None:
-    values = fit.standardized_residuals if fit.family.identity_link else fit.deviance_residuals
+    values = plotted_residuals(fit)
     report.chart(
         tr("Distribution of the residuals"),
         lambda: histogram(values, residual_label(fit)),
-        tr("A long tail points to outliers, or to a missing variable."),
+        tr("Features without any weight are left out.")
+        if fit.outliers.any()
+        else tr("A long tail points to outliers, or to a missing variable."),
     )
 
 
@@ -86,13 +99,19 @@ def data_charts(report: Report, study: LayerStudy) -> None:
     numeric = [column for column, variable in enumerate(sample.variables) if not variable.levels]
     if not numeric:
         return
-    names, columns = [sample.variables[column].name for column in numeric], [sample.X[:, column] for column in numeric]
+    names = [_as_modeled(sample.variables[j].name, sample.variables[j].is_logged) for j in numeric]
+    columns = [sample.variables[j].modeled(sample.X[:, j]) for j in numeric]
+    dependent = _as_modeled(sample.dependent, sample.log_y)
     caption = tr("Each row's field against each column's, with their correlations. Look for curves and outliers.")
     if len(numeric) >= MAX_VARIABLES:
         caption += " " + tr("Only the first {count} fields are shown.").format(count=MAX_VARIABLES - 1)
     report.chart(
-        tr("Scatter-plot matrix"), lambda: scatter_matrix([sample.dependent, *names], [sample.y, *columns]), caption
+        tr("Scatter-plot matrix"), lambda: scatter_matrix([dependent, *names], [sample.modeled_y, *columns]), caption
     )
-    if FAMILIES[study.settings.family].is_binary:
+    if sample.family(study.settings.family).is_binary:
         title = tr("Each field by the outcome of {field}").format(field=sample.dependent)
         report.chart(title, lambda: box_plots(names, columns, sample.y))
+
+
+def _as_modeled(name: str, is_logged: bool) -> str:
+    return f"ln {name}" if is_logged else name

@@ -31,7 +31,7 @@ def search_bandwidth(
     frame: Frame, settings: Settings, learning: Learning, task: Task
 ) -> tuple[list[HeldOutTrial], Range]:
     """Doubles the bandwidth until the error has risen twice, then looks on each side of the best."""
-    bounds, y = _range(frame, settings), frame.sample.y
+    bounds, y = _range(frame, settings), frame.response.y
     size = max(min(learning.group_size or TEST_GROUP_SIZE, TEST_GROUP_SIZE, len(frame) // 20), 1)
     anchors = typical_rows(len(frame), min(TEST_GROUPS * TEST_GROUP_SIZE // max(size, 2), len(frame) // size))
     members = [np.unique(rows) for rows in frame.windows.neighborhood.nearest(size, anchors)[1]]
@@ -40,9 +40,10 @@ def search_bandwidth(
 
     def error(bandwidth: float, part: Task) -> float:
         committee = Committee(frame, learning, binary, settings.seed, bandwidth, anchors, members)
-        answers = committee.ask({model: committee.X[rows] for model, rows in enumerate(members)}, part)
-        misses = np.concatenate([outcome.predictions - y[members[model]] for model, outcome in answers])
-        return float(np.sqrt((misses**2).mean()))
+        answers = dict(committee.ask({model: committee.X[rows] for model, rows in enumerate(members)}, part))
+        rows, weight = np.concatenate([members[model] for model in answers]), frame.response.weight
+        misses = np.concatenate([outcome.predictions for outcome in answers.values()]) - y[rows]
+        return float(np.sqrt(np.average(misses**2, weights=None if weight is None else weight[rows])))
 
     def rounded(bandwidth: float) -> float:
         return float(round(bandwidth) if settings.adaptive else bandwidth)

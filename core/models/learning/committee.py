@@ -10,6 +10,7 @@ from scipy.sparse import csr_matrix
 
 from ...bandwidth.ranges import typical_rows
 from ...data.frame import Frame
+from ...data.response import weighted
 from ...spatial.kernels import KERNELS
 from ...spatial.neighborhoods import Space
 from ...spatial.windows import Windows
@@ -87,6 +88,10 @@ class Committee:
     def X(self) -> Floats:
         return self.frame.design[1:].T
 
+    @property
+    def overall(self) -> float:
+        return float(np.average(self.frame.response.y, weights=self.frame.response.weight))
+
     def ask(self, questions: dict[int, Floats], task: Task, *, keep: bool = False) -> Iterator[tuple[int, Outcome]]:
         """Each listed model's answers about its rows of terms. Seeds make a refit the same model."""
         for model in sorted(questions.keys() & self._kept.keys()):
@@ -100,8 +105,8 @@ class Committee:
             yield model, outcome
 
     def _jobs(self, models: list[int], questions: dict[int, Floats], keep: bool, task: Task) -> Iterator[Job]:
-        windows, y, budget = self.frame.windows, self.frame.sample.y, MAX_KEPT_ROWS * keep
-        bandwidth, overall = self.bandwidth, float(y.mean())
+        windows, y, budget = self.frame.windows, self.frame.response.y, MAX_KEPT_ROWS * keep
+        bandwidth, overall = self.bandwidth, self.overall
         if windows.adaptive:  # the group is left out, so the window grows to make up for it
             bandwidth = min(bandwidth + round(np.mean([len(rows) for rows in self.members])), len(y))
         step = WINDOWS_AT_ONCE if isinstance(windows.neighborhood, Space) else len(y)
@@ -120,7 +125,7 @@ class Committee:
                     seed=(self.seed + 7919 * int(self.anchors[model])) % 2**32,
                     X=self.X[rows],
                     y=y[rows],
-                    weights=weights.data[first:last][kept],
+                    weights=weighted(weights.data[first:last][kept], self.frame.response.weight, rows),
                     overall=overall,
                     queries=questions[model],
                     keep=budget > 0,
@@ -137,16 +142,16 @@ class Committee:
         return outcome.predictions
 
     def everywhere(self, rows: Indices, queries: Floats, *, keep: bool = False) -> Job:
-        """The same learner on these rows with equal weights."""
-        y = self.frame.sample.y[rows]
+        """The same learner on these rows without a kernel."""
+        y = self.frame.response.y[rows]
         return Job(
             learning=self.learning,
             binary=self.binary,
             seed=self.seed % 2**32,
             X=self.X[rows],
             y=y,
-            weights=np.ones(len(y)),
-            overall=float(self.frame.sample.y.mean()),
+            weights=weighted(np.ones(len(y)), self.frame.response.weight, rows),
+            overall=self.overall,
             queries=queries,
             keep=keep,
         )

@@ -10,6 +10,7 @@ from scipy.special import ndtri
 
 from ...data.checks import MAX_TERMS, sample_warnings
 from ...data.frame import Frame
+from ...data.response import weighted
 from ...data.sample import Rows, Sample
 from ...data.settings import Settings
 from ...families import FAMILIES
@@ -40,7 +41,7 @@ MAX_VOTERS = 200
 class Learned(Fitted):
     committee: Committee
     held_out: Floats
-    """Each row's prediction by models that never saw it."""
+    """Each row's prediction by models that never saw it, on the scale that is modeled."""
     importance: Floats
     """(rows, variables)."""
     explained: Floats
@@ -54,13 +55,18 @@ class Learned(Fitted):
     def bandwidth(self) -> float:
         return self.committee.bandwidth
 
+    @property
+    def mean(self) -> Floats:
+        """`held_out`, as a prediction would give it."""
+        return self.frame.sample.unlogged(self.held_out)
+
     def settled(self) -> Settings:
         return replace(self.settings, bandwidth=self.bandwidth)
 
-    def predict_globally(self, rows: Rows, task: Task) -> Floats:
+    def _predict_globally(self, rows: Rows, task: Task) -> Floats:
         return self.committee.ask_everywhere(self.frame.terms.design(rows.X)[1:].T, task)
 
-    def predict(self, rows: Rows, task: Task, alpha: float = 0.05) -> Prediction:
+    def _predict(self, rows: Rows, task: Task, alpha: float) -> Prediction:
         frame, committee, points = self.frame, self.committee, rows.points(self.settings.time_scale)
         far = beyond_reach(frame, self.radii, points, task)
         design = frame.terms.design(rows.X)
@@ -91,7 +97,7 @@ class Learned(Fitted):
     @cached_property
     def _intervals(self) -> Intervals:
         held_out = self.held_out[self.frame.order]
-        return Intervals(self.frame.points, held_out, self.frame.sample.y - held_out)
+        return Intervals(self.frame.points, held_out, self.frame.response.y - held_out)
 
     def _votes(self, points: Floats, task: Task) -> csc_matrix:
         """Each model's share in each place's prediction: (places, models)."""
@@ -205,8 +211,10 @@ def held_out_globally(committee: Committee, task: Task) -> Floats:
 
 def _describe(committee: Committee, mean: Floats, task: Task) -> dict[str, np.ndarray]:
     frame = committee.frame
-    local_fit = LocalFit(frame, Gaussian(), mean)
-    squares = columns_of(np.stack([(frame.sample.y - mean) ** 2, np.ones(len(frame))]))
+    local_fit = LocalFit(frame.response, Gaussian(), mean)
+    squares = columns_of(
+        weighted(np.stack([(frame.response.y - mean) ** 2, np.ones(len(frame))]), frame.response.weight)
+    )
 
     def work(batch: list[Tile]) -> dict[str, np.ndarray]:
         return {
@@ -222,6 +230,8 @@ def _describe(committee: Committee, mean: Floats, task: Task) -> dict[str, np.nd
 def _problems(sample: Sample, settings: Settings) -> Iterator[Message]:
     if settings.family not in ("gaussian", "binomial"):
         yield Message("Learners model a continuous or a binary field. For counts, use GWR or model a rate.")
+    if not sample.variables:
+        yield Message("A learner needs an explanatory field. To smooth a field by itself, use GWR without any.")
     if len(sample) > MAX_ROWS:
         yield Message("A learner takes at most {limit:,} features. Take a random sample.", limit=MAX_ROWS)
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ...results.accuracy import accuracy
+from ...support.arrays import Floats
 from ...support.messages import GwrError
 from ...support.task import Task
 from ..gwr import gwr
@@ -20,7 +21,11 @@ class Rivals:
 
 
 def compare_rivals(fit: Learned, task: Task) -> Rivals:
-    committee, y, family = fit.committee, fit.frame.sample.y, fit.family
+    committee, sample = fit.committee, fit.frame.sample
+
+    def scores(predicted: Floats) -> dict[str, float]:
+        return accuracy(sample, fit.settings.family, sample.unlogged(predicted))
+
     everywhere = held_out_globally(committee, task.part(0, 0.7))
     try:
         settings = replace(fit.settings, bandwidth=None, min_bandwidth=None, max_bandwidth=None)
@@ -31,5 +36,5 @@ def compare_rivals(fit: Learned, task: Task) -> Rivals:
         lines = replace(
             committee, learning=Learning(learner="linear", penalty=0.01), bandwidth=bandwidth, rare={}, _kept={}
         )
-        linear = accuracy(family, y, held_out(lines, task.part(0.85, 1))[0])
-    return Rivals(accuracy(family, fit.y, fit.held_out), accuracy(family, y, everywhere), linear)
+        linear = scores(held_out(lines, task.part(0.85, 1))[0])
+    return Rivals(scores(fit.held_out[fit.frame.order]), scores(everywhere), linear)

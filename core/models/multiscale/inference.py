@@ -80,7 +80,7 @@ def _solve(model: Additive, sketches: list[Sketch], task: Task) -> Floats:
     gains = np.empty((len(sketches) + 1, rows, rows))
     for term, sketch in enumerate(sketches):
         x = model.x[term]
-        smoother = sketch.weights.toarray()
+        smoother = sketch.dense()
         smoother *= x / model.with_prior(term, model.information(term, sketch))
         smoother *= (model.weight * x).T
         gains[term] = _divide((1 + RIDGE) * np.eye(rows) - smoother, smoother)

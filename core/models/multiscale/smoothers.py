@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from ...spatial.windows import Windows
+from ...data.layout import View
 from ...support.arrays import Floats, Indices
 from ...support.linalg import Factor, product
 from ...support.task import Task
@@ -22,27 +22,41 @@ class Sketch:
     """A bandwidth's weights, kept for reuse. At wide bandwidths nearby rows share a window."""
 
     weights: csr_matrix
-    bounds: Indices | None
+    """(windows, rows)."""
+    owners: Indices | None
+    """Each row's window, unless that has the row's own number."""
     exact: bool
 
     @classmethod
-    def of(cls, windows: Windows, bandwidth: float, task: Task) -> "Sketch":
+    def of(cls, view: View, bandwidth: float, task: Task) -> "Sketch":
+        windows = view.layout.windows
         small = windows.neighborhood.size <= EXACT_ROWS
         groups = None if small else windows.groups(bandwidth, SKETCH_RESOLUTION)
         weights = windows.matrix(bandwidth, task, groups.centers if groups else None, coarse=not small)
-        return cls(weights, groups.bounds if groups else None, small or not (groups or windows.kernel.inverse))
+        owners = np.repeat(np.arange(len(groups.sizes)), groups.sizes) if groups else None
+        if view.stretch != 1:
+            weights = csr_matrix((weights.data, view.rows[weights.indices], weights.indptr), weights.shape)
+            owners = view.outward(np.arange(len(view.layout)) if owners is None else owners)
+        return cls(weights, owners, small or not (groups or windows.kernel.inverse))
 
     def single(self) -> "Sketch":
         weights = self.weights
         narrow = csr_matrix((weights.data.astype(np.float32), weights.indices, weights.indptr), weights.shape)
-        return Sketch(narrow, self.bounds, exact=False)
+        return Sketch(narrow, self.owners, exact=False)
 
     def __call__(self, values: Floats) -> Floats:
-        sums = self.weights @ values
-        return sums if self.bounds is None else np.repeat(sums, np.diff(self.bounds), axis=0)
+        return self._by_row(self.weights @ values)
+
+    def dense(self) -> Floats:
+        return self._by_row(self.weights.toarray())
 
     def transposed(self, values: Floats) -> Floats:
-        return self.weights.T @ (values if self.bounds is None else np.add.reduceat(values, self.bounds[:-1]))
+        if self.owners is not None:
+            values = np.column_stack([np.bincount(self.owners, column) for column in values.T])
+        return self.weights.T @ values
+
+    def _by_row(self, values: Floats) -> Floats:
+        return values if self.owners is None else values.take(self.owners, 0)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields
 import numpy as np
 
 from ...data.frame import Frame
+from ...data.layout import View
 from ...results.fit import FAR_OUTSIDE, Estimates
 from ...results.linearized import FILTERED_CAUTION, Linearized, Reaction, Residuals
 from ...spatial.tiles import Tile, gather, places_of, radii_of, spans
@@ -41,6 +42,7 @@ class MultiscaleSurfaces:
     means: Floats
     """What the frame's terms were centered on once more."""
     bandwidths: list[float]
+    views: list[View]
     partials: Floats
     """(components, rows, 1)."""
     responses: Responses
@@ -122,18 +124,20 @@ class MultiscaleSurfaces:
         slopes = (estimates.coefficients / np.diag(self.units)).T[terms.local]
         slopes[0] = self.partials[0, :, 0] - residuals.pearson / residuals.root  # the intercept of the centered terms
         slopes -= slopes.mean(1, keepdims=True)  # a large level would cost digits
-        radii = {each: self.frame.windows.radii(each, task.part(1, 1)) for each in set(self.bandwidths)}
+        windows = {(each, view.stretch): view for each, view in zip(self.bandwidths, self.views, strict=True)}
+        radii = {key: view.layout.windows.radii(key[0], task.part(1, 1)) for key, view in windows.items()}
         models = [
             Linearized(
                 terms=terms.local[[i]],
                 functions=np.eye(1),
-                x=x[[i]],
-                target=x[i] * slopes[i] + residuals.stretched,
+                x=view.inward(x[i])[None],
+                target=view.inward(x[i] * slopes[i] + residuals.stretched),
                 bandwidth=bandwidth,
-                radii=radii[bandwidth],
+                radii=radii[bandwidth, view.stretch],
                 caution=FILTERED_CAUTION,
+                view=view,
             )
-            for i, bandwidth in enumerate(self.bandwidths)
+            for i, (bandwidth, view) in enumerate(zip(self.bandwidths, self.views, strict=True))
         ]
         if count := len(terms.globals):
             models.append(
@@ -182,9 +186,9 @@ class MultiscaleSurfaces:
     ) -> dict[str, np.ndarray]:
         x, weighted = self.model.x[index], self.model.weight * self.model.x[index]
         moments = [np.ones_like(x), x, x * x, weighted * x]
-        columns = columns_of(np.hstack([*moments, weighted * self.partials[index], weighted * noise]).T)
-        term = self.frame.terms.local[index]
-        values = columns_of(self.frame.design[[term]])
+        term, view = self.frame.terms.local[index], self.views[index]
+        columns = columns_of(view.inward(np.hstack([*moments, weighted * self.partials[index], weighted * noise])).T)
+        values = columns_of(view.inward(self.frame.design[term])[None])
 
         def work(batch: list[Tile]) -> dict[str, np.ndarray]:
             sums = gather(batch, columns)[:, 0]
@@ -200,11 +204,12 @@ class MultiscaleSurfaces:
                 "empty": total == 0,
                 "weak": (second * total - first**2 < WEAK * total**2) & (index > 0),
                 "outside": outside,
-                "radii": radii_of(batch),
+                "radii": radii_of(batch) / np.clip(view.stretch, 1e-9, 1.0),  # the most that they are in the frame
             }
 
-        bandwidth = self.bandwidths[index]
-        return self.frame.windows.collect(bandwidth, work, task, places=points, interior=True, numbers=noise.shape[1])
+        bandwidth, places = self.bandwidths[index], None if points is None else view.points(points)
+        found = view.layout.windows.collect(bandwidth, work, task, places=places, interior=True, numbers=noise.shape[1])
+        return {name: view.outward(each) for name, each in found.items()} if points is None else found
 
 
 def _squares(values: Floats) -> Floats:

@@ -61,6 +61,13 @@ class Analysis(ABC):
 
 
 def model_sentence(study: Study) -> Message:
+    if not study.sample.variables:
+        return Message(
+            "{dependent} was smoothed without any explanatory field, with {used:,} of {total:,} features.",
+            dependent=study.sample.dependent,
+            used=len(study.sample),
+            total=study.selection.filled,
+        )
     return Message(
         "{dependent} was modeled on {fields}, with {used:,} of {total:,} features.",
         dependent=study.sample.dependent,
@@ -77,6 +84,19 @@ def bandwidth_sentence(study: Study, fit: Fitted) -> Message:
 def time_sentences(study: Study, fit: Fitted) -> Iterator[Message]:
     if (scale := fit.settings.time_scale) is None:
         return
+    if isinstance(fit, Fit) and len(set(scales := fit.settings.time_scales)) > 1:
+        names = [term_names(fit)[j] for j in fit.frame.terms.local]
+        yield Message(
+            "Each term has its own time scale, in {unit} per {period}: {scales}. The larger it is, the faster the term "
+            "changes in time for its change in space.",
+            unit=study.distance_unit,
+            period=Message("day") if study.schema.dated else Message("unit of {field}", field=study.schema.time),
+            scales=[
+                Message("{first} {second}", first=a, second=number(b or 0)) for a, b in zip(names, scales, strict=True)
+            ],
+        )
+        return
+    scale = next(iter(fit.settings.time_scales), scale) or 0.0
     values = {
         "unit": study.distance_unit,
         "field": study.schema.time,

@@ -11,6 +11,7 @@ from ...support.task import Task
 from ..columns import Column, mean_columns, residual_columns, term_columns
 from .base import Analysis, Inference, Table, bandwidth_sentence, model_sentence, time_sentences
 from .held_out import Contest
+from .meaning import role_sentences
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,8 @@ class LearnerAnalysis(Analysis):
         fit = self.fit
         names = ["", *(variable.name for variable in fit.frame.terms.variables)]
         return [
-            *mean_columns(fit.held_out, fit.family),
-            *residual_columns(fit.y - fit.held_out),
+            *mean_columns(fit.mean, fit.family),
+            *residual_columns(fit.observed, fit.mean, log_y=fit.frame.sample.log_y),
             Column("LOCAL_R2", fit.explained),
             Column("LOCAL_RMSE", fit.errors),
             *term_columns("IMP", names, range(1, len(names)), fit.importance),
@@ -37,6 +38,7 @@ class LearnerAnalysis(Analysis):
 
     def findings(self, study: Study) -> Iterator[Message]:
         yield model_sentence(study)
+        yield from role_sentences(study)
         yield bandwidth_sentence(study, self.fit)
         yield from time_sentences(study, self.fit)
         yield from self.fit.notes

@@ -10,13 +10,14 @@ from ...results.advice import verdict
 from ...results.diagnostics import WindowDiagnostics, describe_windows
 from ...results.fit import Fit
 from ...results.mapwide import MapWide
-from ...results.moran import Moran, moran
+from ...results.moran import Moran, residual_moran
 from ...results.significance import Significance, significance
+from ...results.suggestions import suggestions
 from ...support.arrays import Floats
 from ...support.messages import Flags, Message
 from ...support.numerals import number, p_value, percent
 from ...support.task import Task
-from ..columns import Column, coefficient_columns, fitted_columns, moran_columns, term_columns
+from ..columns import Column, coefficient_columns, fitted_columns, moran_columns, smoothed_columns, term_columns
 from ..constancy import Constancy, examine
 from ..variation import bandwidth_interval, variation_p_values
 from .base import (
@@ -30,6 +31,7 @@ from .base import (
     term_names,
     time_sentences,
 )
+from .meaning import meaning_sentences
 
 NOTABLE_MORAN = 0.05
 """In a large sample, even a clustering too faint to matter is significant."""
@@ -71,7 +73,7 @@ class LocalAnalysis(Analysis):
 
     def columns(self) -> list[Column]:
         fit, windows = self.fit, self.windows
-        columns = coefficient_columns(fit, self.p_values, self.significance.signs)
+        columns = [*smoothed_columns(fit, self.inference.alpha), *coefficient_columns(fit, self.significance)]
         if self.inference.standardize:
             columns += term_columns("Z", fit.names, range(1, len(fit.names)), fit.standardized_coefficients)
         return [
@@ -97,7 +99,9 @@ class LocalAnalysis(Analysis):
             tested = zip([term_names(self.fit)[j] for j in self.fit.frame.terms.local], self.shuffled, strict=True)
             listed = [Message("{name} ({value})", name=name, value=p_value(p)) for name, p in tested]
             yield Message("By shuffling, the p-values of variation are: {fields}.", fields=listed)
+        yield from meaning_sentences(study, self.fit)
         yield from self.fit.notes
+        yield from suggestions(self.fit)
 
     def table(self) -> Table:
         fit, signs = self.fit, self.significance.signs
@@ -109,7 +113,8 @@ class LocalAnalysis(Analysis):
             quartiles = np.percentile(known, [0, 25, 50, 75, 100]) if len(known) else [np.nan] * 5
             figures = [fit.global_coefficients[j], fit.global_standard_errors[j], *quartiles]
             shares = (signs[:, j] < 0).mean(), (signs[:, j] > 0).mean()
-            rows.append([name, *(number(value, 3) for value in figures), *map(percent, shares)])
+            marked = map(percent, shares) if fit.is_tested(j) else "––"
+            rows.append([name, *(number(value, 3) for value in figures), *marked])
         return [*header, Message("Significant −"), Message("Significant +")], rows
 
     def _bandwidths(self, study: Study) -> Message:
@@ -118,6 +123,7 @@ class LocalAnalysis(Analysis):
             listed = [
                 Message("{first} {second}", first=names[j], second=number(fit.bandwidths[j]))
                 for j in fit.frame.terms.local
+                if fit.is_tested(j)
             ]
             return Message(
                 "Each term has its own bandwidth, in {unit}: {bandwidths}.", unit=study.unit, bandwidths=listed
@@ -193,7 +199,7 @@ def analyze_local(fit: Fit, inference: Inference, task: Task) -> LocalAnalysis:
         inference,
         describe_windows(fit, usual.part(0.3, 0.5)),
         significance(fit, usual, method=inference.significance, alpha=inference.alpha, chance=chance),
-        moran(fit.frame, fit.deviance_residuals, fit.settings.seed, usual.part(0.5, 0.55)),
+        residual_moran(fit, usual.part(0.5, 0.55)),
         bandwidth_interval(fit, usual.part(0.55, 0.85)),
         examine(fit, chance, inference.alpha, usual.part(0.85, 1)),
         variation_p_values(fit, test) if inference.test_variation else None,

@@ -9,18 +9,22 @@ from ...data.study import Study
 from ...results.assumptions import HIGH_VIF, Assumptions, check_assumptions, verdicts
 from ...results.fit import Fit
 from ...results.moran import Moran
+from ...results.significance import Significance, significance
+from ...results.suggestions import suggestions
 from ...support.arrays import Floats
 from ...support.messages import Message
 from ...support.numerals import number, p_value
 from ...support.task import Task
-from ..columns import Column, coefficient_columns, fitted_columns, moran_columns
+from ..columns import Column, coefficient_columns, fitted_columns, moran_columns, ratios_of, smoothed_columns
 from ..constancy import Constancy, examine
 from .base import Analysis, Cell, Inference, Table, curve_sentences, model_sentence, term_names
+from .meaning import meaning_sentences
 
 
 @dataclass(frozen=True)
 class GlobalAnalysis(Analysis):
     fit: Fit
+    significance: Significance
     assumptions: Assumptions
     constancy: Constancy
 
@@ -34,13 +38,13 @@ class GlobalAnalysis(Analysis):
 
     @property
     def p_values(self) -> Floats:
-        return np.broadcast_to(self.assumptions.p_values, self.fit.coefficients.shape)
+        return self.significance.p_values
 
     def columns(self) -> list[Column]:
         fit, alpha = self.fit, self.inference.alpha
-        signs = (np.sign(fit.global_coefficients) * (self.p_values < alpha)).astype(int)
         return [
-            *coefficient_columns(fit, self.p_values, signs),
+            *smoothed_columns(fit, alpha),
+            *coefficient_columns(fit, self.significance),
             *fitted_columns(fit),
             *moran_columns(self.moran, alpha),
         ]
@@ -53,40 +57,54 @@ class GlobalAnalysis(Analysis):
         else:
             yield Message("The model explains {share:.0%} of the deviance.", share=fit.summary.explained)
         straight = [j for j in range(1, len(fit.names)) if not fit.frame.terms.is_curved(j)]
-        if significant := [fit.names[j] for j in straight if found.p_values[j] < alpha]:
+        if significant := [fit.names[j] for j in straight if self.p_values[0, j] < alpha]:
             yield Message("Significant at {percent:g}%: {fields}.", percent=100 * alpha, fields=significant)
         yield from curve_sentences(self.constancy)
+        yield from meaning_sentences(study, fit)
         yield from fit.notes
+        yield from suggestions(fit)
         if found.moran.clustered(alpha):
             yield Message(
                 "A spatial model is called for, since the residuals cluster in space. Try geographically weighted "
                 "regression."
             )
-        elif found.equal_variance.p < alpha:
+        elif found.moran.is_known and found.is_unequal(alpha):
             yield Message(
                 "The residuals do not cluster in space, but their variance is unequal. A local model may help, if "
                 "slopes vary."
             )
-        else:
+        elif found.moran.is_known:
             yield Message("The residuals show no spatial pattern, so they do not call for a spatial model.")
 
     def table(self) -> Table:
         fit, found = self.fit, self.assumptions
         header: list[Cell] = [Message("Term"), Message("Coefficient"), Message("Standard error")]
         vifs = ["", *(number(vif, 3) + " !" * bool(vif > HIGH_VIF) for vif in found.vif)]
-        rows = [
-            [name, number(value, 7), number(error), f"{value / error:.2f}", p_value(p), vif]
+        header += ["t" if fit.family.has_scale else "z", "p", "VIF"]
+        rows: list[list[Cell]] = [
+            [name, number(value, 7), number(error), f"{value / error:.2f}".replace("nan", "–"), p_value(p), vif]
             for name, value, error, p, vif in zip(
-                term_names(fit), fit.global_coefficients, fit.global_standard_errors, found.p_values, vifs, strict=True
+                term_names(fit),
+                fit.global_coefficients,
+                fit.global_standard_errors,
+                self.p_values[0],
+                vifs,
+                strict=True,
             )
         ]
-        return [*header, "t" if fit.family.has_scale else "z", "p", "VIF"], rows
+        if fit.ratio_of:
+            header += [Message("Ratio"), Message("Lower end"), Message("Upper end")]
+            ratios = np.transpose([values[0] for values in ratios_of(fit, self.significance).values()])
+            for j, (row, figures) in enumerate(zip(rows, ratios, strict=True)):
+                row += map(number, figures) if fit.is_tested(j) and not fit.frame.terms.is_curved(j) else "–––"
+        return header, rows
 
 
 def analyze_global(fit: Fit, inference: Inference, task: Task) -> GlobalAnalysis:
     return GlobalAnalysis(
         fit,
         inference,
+        significance(fit, task, alpha=inference.alpha),
         check_assumptions(fit, task.part(0, 0.5)),
         examine(fit, None, inference.alpha, task.part(0.5, 1)),
     )

@@ -1,0 +1,110 @@
+"""Each term chooses its windows against its partial residual, until none moves."""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ...bandwidth.ladder import Ladder
+from ...bandwidth.ranges import Range, search_range
+from ...bandwidth.search import Search
+from ...bandwidth.trials import Evaluator
+from ...data.response import Response
+from ...families.gaussian import Gaussian
+from ...solvers.local import Problem
+from ...support.arrays import Floats
+from ...support.task import Task
+from .smoothers import Additive
+from .state import ROUGH, Scale, State
+
+MAX_ROUNDS = 15
+TIME_ROUND = 1
+"""The round in which time scales are chosen, once the bandwidths are roughly right."""
+SLOWEST, FASTEST, STEP = -10.0, 6.0, 2.0
+"""Powers of two, times the model's common time scale."""
+OWN_SCALE_PRICE = 6.0
+"""In AICc: what a term must gain by a time scale of its own."""
+
+
+@dataclass
+class TermSearch:
+    state: State
+    bandwidths: list[float | None]
+    stretches: list[float | None]
+    """Both as given. None is searched."""
+    _ranges: dict[float, Range] = field(default_factory=dict)
+
+    def range(self, stretch: float) -> Range:
+        if stretch not in self._ranges:  # each smoother has one term
+            self._ranges[stretch] = search_range(self.state.view(stretch).layout, self.state.settings, 1)
+        return self._ranges[stretch]
+
+    def run(self, task: Task) -> bool:
+        """Whether they settled."""
+        state, count = self.state, len(self.bandwidths)
+        traces, seen = np.zeros(count), []
+        for done in range(MAX_ROUNDS):
+            part, (model, target), scales = task.round(done), state.working(), []
+            for term, current in enumerate(state.scales):
+                residual = target - state.components.sum(0) + state.components[term]
+                others = float(traces.sum() - traces[term]) + state.frame.level_count
+                each, step = _Term(self, model, term, residual[:, 0], others), part.step(term, count + 1)
+                stretch = self.stretches[term]
+                if stretch is None:
+                    stretch = each.best_stretch(step) if done == TIME_ROUND else current.stretch
+                keep = current.bandwidth if done and stretch == current.stretch else None
+                best = each.search(stretch).run(step, keep=keep)
+                scales.append(Scale(best.bandwidth, stretch))
+                traces[term] = best.trace
+            if scales in seen:  # the same as last time, or a cycle among near ties
+                return True
+            seen.append(scales)
+            state.use(scales, part.part(1, 1))
+            state.converge(state.sketches, ROUGH, part.step(count, count + 1))
+        return False
+
+
+@dataclass
+class _Term:
+    whole: TermSearch
+    model: Additive
+    term: int
+    residual: Floats
+    others: float
+    """The trace of the rest of the model."""
+    _searches: dict[float, Search] = field(default_factory=dict)
+
+    def search(self, stretch: float) -> Search:
+        if stretch not in self._searches:
+            self._searches[stretch] = self._new_search(stretch)
+        return self._searches[stretch]
+
+    def best_stretch(self, task: Task) -> float:
+        """From the best of a few, it walks on for as long as that pays."""
+
+        def objective(power: float, part: Task) -> float:
+            search = self.search(2**power)
+            return search.objective(search.run(part)) + OWN_SCALE_PRICE * (power != 0)
+
+        ladder = Ladder(objective, SLOWEST, FASTEST, task, math.ceil((FASTEST - SLOWEST) / STEP) + 1)
+        best, last = ladder.best_after(0.0, -2 * STEP, -4 * STEP, STEP), 0.0
+        while best != last:
+            best, last = ladder.best_after(best - STEP, best + STEP), best
+        return 2**best
+
+    def _new_search(self, stretch: float) -> Search:
+        state, model, term = self.whole.state, self.model, self.term
+        view, rows, given = state.view(stretch), len(self.residual), self.whole.bandwidths[term]
+        prices: dict[str, Any] = {
+            "case_weight": state.frame.response.case_weight,
+            "design_effect": state.frame.response.design_effect,
+        }
+        response = replace(Response(self.residual, np.zeros(rows), model.weight[:, 0]), **prices).take(view.rows)
+        x, prior = view.inward(model.x[term]).T, model.prior[[term]]
+        problem = Problem(view.layout.windows, Gaussian(), x, np.zeros((0, rows)), response, prior, np.zeros(0))
+        problem = replace(problem, shrinkage=model.shrinkage[[term]])
+        fallback = response.deviance(Gaussian(), prior * x[0])
+        evaluator = Evaluator(problem, fallback, part_of=(state.family, self.others))
+        bounds = Range(given, given) if given else self.whole.range(stretch)
+        return Search(evaluator, problem.windows, state.settings, bounds, state.family, thorough=False)

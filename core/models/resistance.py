@@ -1,0 +1,88 @@
+"""Resisting outliers: Tukey's bisquare weights on the residuals, refitted until they settle."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..bandwidth.ranges import typical_rows
+from ..data.frame import Frame
+from ..families.gaussian import Gaussian
+from ..solvers.baseline import Baseline
+from ..spatial.neighborhoods import halving_bounds
+from ..support.arrays import TINY, Floats
+from ..support.task import Task
+
+CUTOFF = 4.685
+"""In standard deviations: a row this far off has no weight. It keeps 95% of the efficiency under normal noise."""
+NORMAL_MEDIAN = 0.6744897501960817
+"""Of the absolute value of standard normal noise."""
+LEAST_SCALE = 0.25
+"""Of the residuals' upper quartile, so that a fit cannot close in on a value that most rows share."""
+FEWEST_ROWS = 200
+"""The typical error is measured in cells of at least half as many."""
+TRACE = 1e-8
+"""Past the cutoff a weight is this over the squared residual. That is as good as zero, and can be divided by."""
+GLOBAL_ROUNDS, LOCAL_ROUNDS, PILOT_ROUNDS = 60, 12, 2
+GLOBAL_TOLERANCE, LOCAL_TOLERANCE = 1e-7, 5e-3
+"""For the root mean square of the weights' change."""
+
+Smoother = Callable[[Frame, Task], Floats]
+"""Gives a model's fitted values under a frame's weights."""
+
+
+def resisted_globally(frame: Frame, task: Task, cell_rows: int | None = None) -> Frame:
+    """By default the typical error is the whole area's."""
+    plain = frame.resisting(None)
+
+    def fitted(frame: Frame, _: Task) -> Floats:
+        return Baseline.of(frame, Gaussian()).mean
+
+    return _settled(plain, fitted, cell_rows or len(frame), GLOBAL_ROUNDS, GLOBAL_TOLERANCE, task)
+
+
+def resisted(frame: Frame, fitted: Smoother, bandwidth: float, task: Task, rounds: int = LOCAL_ROUNDS) -> Frame:
+    """It starts afresh from the global model, so that a bandwidth has one fit, however it was found.
+
+    The typical error is that of about a window's rows. Otherwise a noisy district would be lost as a whole.
+    """
+    tiles = frame.windows.at_rows(bandwidth, typical_rows(len(frame), 16))
+    cell_rows = max(round(6 * np.median(np.concatenate([tile.weights().sum(1) for tile in tiles]))), FEWEST_ROWS)
+    start = resisted_globally(frame, task.part(0, 0.1), cell_rows)
+    return _settled(start, fitted, cell_rows, rounds, LOCAL_TOLERANCE, task.part(0.1, 1))
+
+
+def variance_factor(resistance: Floats | None) -> float:
+    """The variance of an M-estimate, E ψ²/(E ψ')², over what least squares with its final weights would claim."""
+    if resistance is None:
+        return 1.0
+    reached = 1 - np.sqrt(resistance)  # the squared residual over the squared cutoff
+    slope = max(((1 - reached) * (1 - 5 * reached)).mean(), 0.2)
+    return max((resistance**2 * reached).sum() * resistance.mean() / ((resistance * reached).sum() * slope**2), 1.0)
+
+
+def _settled(frame: Frame, fitted: Smoother, cell_rows: int, rounds: int, tolerance: float, task: Task) -> Frame:
+    for count in range(rounds):
+        residuals = np.abs(frame.response.y - fitted(frame, task.round(count)))
+        weights = _bisquare(residuals / _typical_errors(frame, residuals, cell_rows))
+        before = frame.response.resistance
+        if before is not None and np.sqrt(np.mean((weights - before) ** 2)) < tolerance:
+            break
+        frame = frame.resisting(weights)
+        task.round(count).report(1.0)
+    return frame
+
+
+def _typical_errors(frame: Frame, residuals: Floats, cell_rows: int) -> Floats:
+    """For each row, in its k-d cell. The only row of a site has no residual to speak of."""
+    bounds, has_others = halving_bounds(len(frame), cell_rows), frame.cluster_sums(np.ones(len(frame))) > 1
+    counted = has_others if frame.panel else np.ones(len(frame), bool)
+    least, found = 1e-3 * np.median(residuals[residuals > 0]) + TINY, []
+    for values, known in zip(np.split(residuals, bounds[1:-1]), np.split(counted, bounds[1:-1]), strict=True):
+        median, upper = np.quantile(values[known], [0.5, 0.75]) if known.any() else (0.0, 0.0)
+        found.append(max(median / NORMAL_MEDIAN, LEAST_SCALE * upper, least))
+    return np.repeat(found, np.diff(bounds))
+
+
+def _bisquare(scores: Floats) -> Floats:
+    squares = np.minimum(scores, 1e70) ** 2
+    return np.maximum((1 - np.minimum(squares / CUTOFF**2, 1.0)) ** 2, TRACE / (1 + squares))
