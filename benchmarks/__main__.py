@@ -4,6 +4,7 @@ import argparse
 
 from .against_peers import continuous, generalized, learning, multiscale
 from .calibration import intervals, placebos, power, simulations
+from .kinds import kinds, outliers, special_placebos
 from .scaling import kernels, prediction, sizes
 from .tools import every_tool, large_jobs
 
@@ -16,13 +17,14 @@ SUITES = {
         learning,
         sizes,
         kernels,
+        kinds,
         prediction,
         every_tool,
         large_jobs,
         simulations,
     )
 }
-ON_REAL_DATA = {suite.__name__: suite for suite in (placebos, power, intervals)}
+ON_REAL_DATA = {suite.__name__: suite for suite in (placebos, special_placebos, power, intervals, outliers)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("./dev bench", description=__doc__)

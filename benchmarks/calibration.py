@@ -31,9 +31,8 @@ def _verdicts(fit):
     return marked, np.array([varies.get(j, 1) < 0.05 for j in range(len(marked))])
 
 
-def _rates(model, folder, name):
-    rows, maps = SIZES[model]
-    provoke = Provoker(data_sets(folder)[name].sample(rows))
+def _rates(model, maps, data):
+    provoke = Provoker(data)
     rates = np.full((len(PLACEBOS + NOISES), 2), np.nan)
     for index, kind in enumerate(provoke.kinds):
         provoked = (provoke(kind, seed) for seed in range(maps))
@@ -41,11 +40,12 @@ def _rates(model, folder, name):
     return rates
 
 
-def placebos(folder, models=tuple(SIZES)):
+def placebos(folder, sets=data_sets, sizes=SIZES):
     """Each cell is the share of maps on which a term without effect is marked, and on which it is said to vary."""
-    names = list(data_sets(folder))
+    names = list(sets(folder))
     table("Model", "Data", *PLACEBOS, *NOISES)
-    for model in models:
+    for model, (rows, maps) in sizes.items():
+        samples = [data.sample(rows) for data in sets(folder).values()]
 
         def show(name, rates, model=model):
             shown = rates[:, :1] if model is fit_global else rates
@@ -56,10 +56,10 @@ def placebos(folder, models=tuple(SIZES)):
             )
 
         with ProcessPoolExecutor() as pool:
-            found = np.array(list(pool.map(partial(_rates, model, folder), names[::-1])))[::-1]
+            found = np.array(list(pool.map(partial(_rates, model, maps), samples[::-1])))[::-1]
         for name, rates in zip(names, found, strict=True):
             show(name, rates)
-        show("all", np.nanmean(found, axis=0))
+        show("all", np.ma.masked_invalid(found).mean(0).filled(np.nan))
 
 
 def power(folder):

@@ -7,13 +7,14 @@ import numpy as np
 SIDE = 10_000.0
 
 
-def generated(n, *, fields=4, family="gaussian", clustered=False, strength=1.0, waves=1.0, seed=0):
+def generated(n, *, fields=4, family="gaussian", clustered=False, strength=1.0, waves=1.0, repeats=1, seed=0):
     """The intercept and the first slope are waves across a 10 km square. `family` may be `overdispersed`."""
     random = np.random.default_rng(seed)
     coords = random.random((n, 2)) * SIDE
     if clustered:
         towns = random.random((20, 2))[random.integers(20, size=n)] * SIDE
         coords = towns + random.normal(size=(n, 2)) * random.choice([100, 400, 1500], n)[:, None]
+    coords = coords[np.arange(n) // repeats * repeats]
     X, (east, north) = random.normal(size=(n, fields)), coords.T / SIDE * 6 * waves
     eta = 0.7 * strength * (np.sin(east) + np.cos(north) * X[:, 0]) + 0.3 * X[:, 1]
     if family == "gaussian":

@@ -23,19 +23,20 @@ class Data:
 
     def sample(self, rows):
         kept = np.sort(np.random.default_rng(0).permutation(len(self.y))[:rows])
-        options = {key: value[kept] if key == "exposure" else value for key, value in self.options.items()}
+        options = {key: value[kept] if np.ndim(value) else value for key, value in self.options.items()}
         return Data(self.coords[kept], self.X[kept], self.y[kept], options)
 
     def fit(self, model, **more):
         return model(self.coords, self.X, self.y, **self.options, **more)
 
 
-def _layer(path, y, fields, exposure=None, **options):
+def _layer(path, y, fields, family=None, **columns):
     import geopandas
 
     rows = geopandas.read_file(path, layer=0)
-    if exposure:
-        options["exposure"] = rows[exposure].to_numpy(float)
+    options = {key: rows[name].to_numpy(float) for key, name in columns.items()} | (
+        {"family": family} if family else {}
+    )
     X = rows[fields.split()].to_numpy(float)
     return Data(rows.get_coordinates().to_numpy(), X, rows[y].to_numpy(float), options)
 
@@ -54,7 +55,7 @@ def data_sets(folder):
         "Zillow, log": replace(zillow, y=np.log(zillow.y)),
         "Lucas, log": replace(lucas, y=np.log(lucas.y)),
         "Tokyo, counts": _layer(
-            folder / "tokyo/tokyo.gpkg", "db2564", "OCC_TEC OWNH POP65 UNEMP", "eb2564", family="poisson"
+            folder / "tokyo/tokyo.gpkg", "db2564", "OCC_TEC OWNH POP65 UNEMP", "poisson", exposure="eb2564"
         ),
         "Clearwater, binary": _layer(
             folder / "clearwater/clearwater.gpkg",
@@ -66,13 +67,55 @@ def data_sets(folder):
     }
 
 
+@cache
+def special_sets(folder):
+    """The same data under the other kinds of model, and a panel."""
+    usual, path = data_sets(folder), Path(folder) / "election/us_election_2020.gpkg"
+    weighted = _layer(path, "pct_dem", "pct_bach sex_ratio log_pop_den", weights="total_pop")
+    people = weighted.options["weights"]
+    return {
+        "Election, weighted by population": weighted,
+        "Election, the same and binary": replace(
+            weighted, y=1.0 * (weighted.y > 50), options={"family": "binomial", "weights": people}
+        ),
+        "Election, as trials": replace(
+            weighted, y=np.round(weighted.y * people / 100), options={"family": "binomial", "trials": people}
+        ),
+        "Zillow, Gamma": replace(usual["Zillow"], options={"family": "gamma"}),
+        "Lucas, log, resistant": replace(usual["Lucas, log"], options={"resist_outliers": True}),
+        "State incomes, panel": _incomes(),
+    }
+
+
+def _incomes():
+    """Each state's log income against the nation's, in every other year from 1971, on the year."""
+    import geopandas
+    import libpysal
+    import pandas as pd
+
+    states = geopandas.read_file(libpysal.examples.get_path("us48.shp")).set_crs(4326).to_crs(5070)
+    table = pd.read_csv(libpysal.examples.get_path("usjoin.csv"), index_col="Name").loc[states["STATE_NAME"]]
+    logs = np.log(table[[str(year) for year in range(1971, 2010, 2)]].to_numpy(float))
+    site, year = np.indices(logs.shape).reshape(2, -1)
+    return Data(
+        states.centroid.get_coordinates().to_numpy()[site],
+        year[:, None],
+        (logs - logs.mean(0)).ravel(),
+        {"panel": site},
+    )
+
+
 class Provoker:
-    """Gives the data with terms that have no effect, and says which those are."""
+    """Gives the data with terms that have no effect, and says which those are. In a panel they drift over time."""
 
     def __init__(self, data):
         self.data = data
-        distances = cdist(data.coords, data.coords)
-        correlations = 0.9 * np.exp(-distances / np.median(np.sort(distances, axis=1)[:, 20]))
+        self.sites = data.options.get("panel")
+        coords = data.coords if self.sites is None else data.coords[np.unique(self.sites, return_index=True)[1]]
+        distances = cdist(coords, coords)
+        correlations = 0.9 * np.exp(
+            -distances / np.median(np.sort(distances, axis=1)[:, 20 if self.sites is None else 3])
+        )
         self.root = np.linalg.cholesky(correlations + 0.1 * np.eye(len(distances)))
 
     @property
@@ -81,9 +124,11 @@ class Provoker:
 
     def __call__(self, kind, seed):
         data, random = self.data, np.random.default_rng([seed, (PLACEBOS + NOISES).index(kind)])
-        values = random.normal(size=len(data.y))
+        values = random.normal(size=len(data.y) if self.sites is None else (len(self.root), 20))
         if kind.startswith(("smooth", "correlated")):
             values = self.root @ values
+        if self.sites is not None:
+            values = values.cumsum(1)[np.unique(self.sites, return_inverse=True)[1], data.X[:, 0]] / 3
         if kind in PLACEBOS:
             X = np.column_stack([data.X, np.exp(values) if "skewed" in kind else values])
             return replace(data, X=X), X.shape[1]

@@ -106,7 +106,7 @@ def test_least_squares_matches_statsmodels():
     found, ols = check_assumptions(fit.core, Task()), sm.OLS(y, design).fit()
     assert_allclose(fit.core.global_coefficients, ols.params)
     assert_allclose(fit.core.global_standard_errors, ols.bse)
-    assert_allclose(found.p_values, ols.pvalues)
+    assert_allclose(fit.p_values[0], ols.pvalues)
     assert_allclose(fit.core.standardized_residuals, ols.get_influence().resid_studentized_internal)
     assert_allclose(fit.core.cooks_distance, ols.get_influence().cooks_distance[0])
     assert_allclose(found.vif, [variance_inflation_factor(design, j) for j in (1, 2, 3)])

@@ -128,7 +128,7 @@ def test_the_solver_takes_case_weights(family):
         (fit_global, "solvers.newton.ALL_STEPS", {}),
         (fit_gwr, "solvers.newton.ALL_STEPS", {"bandwidth": 100}),
         (fit_gwr, "solvers.global_terms.MAX_ROUNDS", {"bandwidth": 100, "global_terms": [1]}),
-        (fit_mgwr, "models.multiscale.fit.MAX_SCORING_ROUNDS", {"bandwidths": [100, 100, 100]}),
+        (fit_mgwr, "models.multiscale.state.MAX_SCORING_ROUNDS", {"bandwidths": [100, 100, 100]}),
     ],
 )
 def test_an_iteration_that_runs_out_of_steps_says_so(model, limit, options, monkeypatch):

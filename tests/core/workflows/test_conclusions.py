@@ -135,7 +135,7 @@ def test_the_global_rival_is_the_one_that_global_regression_fits():
     local, overall = fit_gwr(coords, X, y, family="poisson"), fit_global(coords, X, y, family="poisson")
     assert (local.family.name, overall.family.name) == ("poisson", "negative-binomial")
     assert_allclose(local.core.global_coefficients, overall.coefficients[0])
-    assert local.global_summary.aicc + local.family.saturated(1.0 * y) == pytest.approx(overall.aicc)
+    assert local.global_summary.aicc + local.family.saturated(local.core.frame.response) == pytest.approx(overall.aicc)
 
 
 @pytest.mark.parametrize("criterion", ["aicc", "aic", "bic", "cv"])

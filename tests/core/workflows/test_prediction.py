@@ -12,7 +12,6 @@ from sklearn import metrics
 from gwr_toolbox.core import GwrError, fit_global, fit_gwr, fit_mgwr, load_model, predict, validate
 from gwr_toolbox.core.data.settings import Settings
 from gwr_toolbox.core.families import FAMILIES
-from gwr_toolbox.core.results.accuracy import accuracy
 from gwr_toolbox.core.workflows.validation import assign_folds
 from support import data, oracle
 
@@ -70,13 +69,16 @@ def test_places_beside_a_deep_stack_get_a_value():
 
 def test_scores_match_scikit_learn():
     y, chance = data.binary()[2], np.random.default_rng(0).integers(1, 10, 300) / 10
-    ours = accuracy(FAMILIES["binomial"], y, chance)
-    assert ours["AUC"] == pytest.approx(metrics.roc_auc_score(y, chance))
-    assert ours["LOG_LOSS"] == pytest.approx(metrics.log_loss(y, chance))
-    assert accuracy(FAMILIES["poisson"], y, chance)["DEVIANCE"] == pytest.approx(
-        300 * metrics.mean_poisson_deviance(y, chance)
+    weights = data.case_weights(300)
+    ours = FAMILIES["binomial"].accuracy(y, chance, weights)
+    assert ours["AUC"] == pytest.approx(metrics.roc_auc_score(y, chance, sample_weight=weights))
+    assert ours["LOG_LOSS"] == pytest.approx(metrics.log_loss(y, chance, sample_weight=weights))
+    assert FAMILIES["poisson"].accuracy(y, chance, weights)["DEVIANCE"] == pytest.approx(
+        weights.sum() * metrics.mean_poisson_deviance(y, chance, sample_weight=weights)
     )
-    assert accuracy(FAMILIES["gaussian"], y, chance)["R2"] == pytest.approx(metrics.r2_score(y, chance))
+    assert FAMILIES["gaussian"].accuracy(y, chance, weights)["R2"] == pytest.approx(
+        metrics.r2_score(y, chance, sample_weight=weights)
+    )
 
 
 def test_validation_refits_and_searches_inside_each_fold():
