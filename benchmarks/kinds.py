@@ -59,7 +59,7 @@ def outliers(folder):
     """One row in 20 is moved by ten standard deviations of y. How far that moves the slopes, in standard errors."""
     table("Data", "Model", "Plain: median, 95th percentile", "Resistant")
     for name in ("Georgia", "Election", "Zillow, log", "Lucas, log"):
-        data = data_sets(folder)[name].sample(2000)
+        data = data_sets(folder)[name].sample(1000)
         wrong = data.y + 10 * data.y.std() * (np.random.default_rng(0).permutation(len(data.y)) < len(data.y) / 20)
         for model in (fit_global, fit_gwr, fit_mgwr):
             cells = []

@@ -16,6 +16,8 @@ NEVER, ALWAYS = "poisson", "negative-binomial"
 OVERDISPERSED = 3.84
 """The likelihood ratio above which the automatic setting allows for overdispersion."""
 NOTABLE_DISPERSION = 1.5
+NEAR = 2.0
+"""In log overdispersion: where a new estimate is looked for first."""
 
 Likelihood = Callable[[float], float]
 """Takes the overdispersion to -2 log-likelihood."""
@@ -37,7 +39,7 @@ class Dispersible(Family):
         if choice == NEVER:
             return self.with_overdispersion(0.0)
         likelihood = self.likelihood(outcomes, mean)
-        best = self._best(likelihood, 1e-6) if refit else self.overdispersion
+        best = self._best(likelihood, 1e-3) if refit else self.overdispersion
         design_effect = 1.0 if outcomes.weight is None else (outcomes.weight**2).mean()
         is_shown = likelihood(0.0) - likelihood(best) > OVERDISPERSED * design_effect
         return self.with_overdispersion(best if is_shown or choice == ALWAYS else 0.0)
@@ -65,6 +67,15 @@ class Dispersible(Family):
     def _best(self, likelihood: Likelihood, tolerance: float) -> float:
         from scipy.optimize import minimize_scalar
 
-        bounds, options = np.log(self.overdispersion_range), {"xatol": tolerance}
-        found = minimize_scalar(lambda t: likelihood(math.exp(t)), bounds=bounds, method="bounded", options=options)
-        return math.exp(found.x)
+        def best_within(low: float, high: float) -> float:
+            options = {"xatol": tolerance}
+            return minimize_scalar(
+                lambda t: likelihood(math.exp(t)), bounds=(low, high), method="bounded", options=options
+            ).x
+
+        whole = np.log(self.overdispersion_range)
+        if self.overdispersion:  # it seldom moves far, and each try is a pass over the rows
+            low, high = (math.log(self.overdispersion) + np.array([-NEAR, NEAR])).clip(*whole)
+            if low + 0.1 < (found := best_within(low, high)) < high - 0.1:
+                return math.exp(found)
+        return math.exp(best_within(*whole))

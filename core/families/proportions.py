@@ -34,17 +34,18 @@ class Proportion(Dispersible, Binomial):
         """Without the binomial coefficients, which no model changes."""
         from scipy.special import gammaln
 
-        trials, weight = np.asarray(outcomes.trials), 1.0 if outcomes.weight is None else outcomes.weight
+        trials = np.asarray(outcomes.trials)
+        weight = np.ones(len(trials)) if outcomes.weight is None else outcomes.weight
+        totals, positions = np.unique(trials, return_inverse=True)
+        repeats = np.bincount(positions, weight)
         parts = [(outcomes.y * trials, mean), ((1 - outcomes.y) * trials, 1 - mean)]
 
         def at(correlation: float) -> float:
             if correlation == 0:
-                each = sum(count * np.log(share) for count, share in parts)
-            else:
-                size = 1 / correlation - 1
-                each = sum(gammaln(count + share * size) - gammaln(share * size) for count, share in parts)
-                each -= gammaln(trials + size) - gammaln(size)
-            return -2 * float(np.sum(weight * each))
+                return -2 * float(np.sum(weight * sum(count * np.log(share) for count, share in parts)))
+            size = 1 / correlation - 1
+            each = sum(gammaln(count + share * size) - gammaln(share * size) for count, share in parts)
+            return -2 * float(np.sum(weight * each) - (repeats * (gammaln(totals + size) - gammaln(size))).sum())
 
         return at
 

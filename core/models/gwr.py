@@ -69,7 +69,7 @@ def _shrunk(baseline: Baseline, plain: Fit, task: Task) -> Fit:
         lambda rows: new_search(baseline, Problem.of(baseline, rows), _searchable(settings)), task.part(0, 0.8)
     )
     fit = _fit(baseline, replace(settings, ridge=ridge), task.part(0.8, 1))
-    return replace(fit, notes=(shrinkage_note(plain, fit), *fit.notes))
+    return replace(fit, notes=(shrinkage_note(plain, fit, baseline.error_factor(fit.family, plain.family)), *fit.notes))
 
 
 def _fit(baseline: Baseline, settings: Settings, task: Task) -> Fit:
@@ -108,7 +108,8 @@ def _fit(baseline: Baseline, settings: Settings, task: Task) -> Fit:
             )
         )
     if search:
-        fit = replace(fit, trail=search.trail, range=search.range)
+        factor = baseline.error_factor(search.family, family)
+        fit = replace(fit, trail=tuple(replace(each, cv=each.cv * factor) for each in search.trail), range=search.range)
     return replace(fit, notes=tuple(fit_notes(fit)), warnings=tuple(fit_warnings(fit, estimates)))
 
 
@@ -132,7 +133,9 @@ def prepare_search(baseline: Baseline, settings: Settings, task: Task) -> tuple[
     problem = replace(problem, family=pilot.best.suited or problem.family)
     search = new_search(baseline, problem, settings)
     if problem.family.overdispersion and (settings.search, settings.criterion) == ("automatic", "aicc"):
-        search.trials, search.rough = pilot.trials, set(pilot.trials)
+        factor = baseline.error_factor(family, problem.family)
+        search.trials = {each.bandwidth: replace(each, cv=each.cv * factor) for each in pilot.trail}
+        search.rough = set(pilot.trials)
     return search, problem
 
 

@@ -48,12 +48,13 @@ def verdict(fit: Fit) -> Message:
     )
 
 
-def shrinkage_note(plain: Fit, shrunk: Fit) -> Message:
+def shrinkage_note(plain: Fit, shrunk: Fit, factor: float) -> Message:
+    """`factor` takes the shrunk fit's error to the plain one's overdispersion."""
     return Message(
         "Shrinkage draws the local slopes toward the global model's, with the weight of {ridge:.3g} features. That "
         "makes the leave-one-out error {share:.0%} of what it is without. The strength was chosen by that error.",
         ridge=shrunk.ridge,
-        share=shrunk.summary.cv / plain.summary.cv,
+        share=factor * shrunk.summary.cv / plain.summary.cv,
     )
 
 

@@ -68,6 +68,13 @@ class Baseline:
         information = np.append(np.inf, 1 / np.diag(self.inverse)[1:])
         return (information <= max(SEPARATED * SEPARATION.precision, information.min())) & self.penalized
 
+    def error_factor(self, old: Family, new: Family) -> float:
+        """What takes a leave-one-out error under one overdispersion to about what it would be under another."""
+        if old == new:
+            return 1.0
+        before, after = (self.frame.response.deviance(family, self.mean).sum() for family in (old, new))
+        return float(after / before)
+
     def shrinkage(self, rows: float) -> Floats:
         """For each local term, the information that so many typical rows have; none for the intercept."""
         typical = self.frame.response.working_weight(self.family, self.mean).mean()

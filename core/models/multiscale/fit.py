@@ -44,7 +44,7 @@ def mgwr(sample: Sample, settings: Settings, task: Task) -> Fit:
     # The ridge that is best for GWR is far quicker to find.
     ridge = _start(baseline, replace(settings, shrinkage="always"), task.part(first, first)).ridge
     fit = _fit(baseline, replace(settings, ridge=ridge), task.part(first, 1))[0]
-    return replace(fit, notes=(shrinkage_note(plain, fit), *fit.notes))
+    return replace(fit, notes=(shrinkage_note(plain, fit, baseline.error_factor(fit.family, plain.family)), *fit.notes))
 
 
 def _start(baseline: Baseline, settings: Settings, task: Task) -> Fit:
@@ -56,14 +56,10 @@ def _fit(baseline: Baseline, settings: Settings, task: Task) -> tuple[Fit, list[
     terms, state, common = baseline.frame.terms, State(baseline, settings), settings.time_scale or 1.0
     given = given_bandwidths(terms, settings)
     stretches = [scale and scale / common for scale in given_time_scales(terms, settings)]
-    search, settled, errors = (
-        TermSearch(state, given, stretches if settings.time_scales else [1.0] * len(given)),
-        True,
-        [],
-    )
+    search = TermSearch(state, given, stretches if settings.time_scales else [1.0] * len(given))
+    start, settled = None, True
     if None in (*given, *search.stretches):
         start = _start(baseline, replace(settings, shrinkage="never"), task.part(0, 0.1))
-        errors = [trial.cv for trial in start.trail]
         state.start_from(start)
         settled = search.run(task.part(0.1, 0.5))
     else:
@@ -74,6 +70,7 @@ def _fit(baseline: Baseline, settings: Settings, task: Task) -> tuple[Fit, list[
         state.resist(task.part(0.5, 0.55))
     converged = state.finish(task.part(0.55, 0.65))
     fit, estimates, notes = state.infer(task.part(0.65, 1), converged=converged)
+    errors = [trial.cv * baseline.error_factor(start.family, fit.family) for trial in start.trail] if start else []
     if math.isnan(fit.summary.dof):
         raise GwrError(Message("These bandwidths fit the data exactly, which tells nothing. Use larger ones."))
     fit = replace(fit, range=search.range(1.0) if None in given else None)

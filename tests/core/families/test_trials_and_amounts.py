@@ -79,6 +79,19 @@ def test_overdispersed_trials_are_found_and_invent_no_effects():
     assert fit_gwr(*rows, family="binomial", trials=trials).family.name == "binomial"
 
 
+@pytest.mark.parametrize("model", [fit_gwr, fit_mgwr])
+def test_a_local_overdispersion_far_below_the_global_one_is_not_taken_for_overfitting(model):
+    (coords, X, _), random = data.base(400), np.random.default_rng(1)
+    link = np.sin(coords[:, 0] / 1000) * (1 + X[:, 0]) + random.normal(0, 0.4, 400)
+    cases, counts = random.binomial(50, 1 / (1 + np.exp(-link))), random.poisson(np.exp(4 + link))
+    for fit in (
+        model(coords, X, cases, family="binomial", trials=np.full(400, 50)),
+        model(coords, X, counts, family="poisson"),
+    ):
+        assert fit.family.overdispersion > 0
+        assert fit.ridge == 0
+
+
 @pytest.mark.parametrize(("change", "words"), [(0.5, "whole numbers, but it holds 0.5"), (900, "more than the trials")])
 def test_impossible_cases_are_named(change, words):
     coords, X, y, trials = data.prevalence()
