@@ -74,9 +74,10 @@ def _shrunk(baseline: Baseline, plain: Fit, task: Task) -> Fit:
 
 def _fit(baseline: Baseline, settings: Settings, task: Task) -> Fit:
     frame, search = baseline.frame, None
-    problem = Problem.of(baseline, settings.ridge)
     if settings.bandwidth is None:
-        search, problem = prepare_search(baseline, settings, task.part(0, 0.2))
+        (search, problem), start = prepare_search(baseline, settings, task.part(0, 0.2)), None
+    else:
+        problem, start = _prepare_fit(baseline, settings, whole(settings.bandwidth, settings), task.part(0, 0.2))
     # The fit can outdate its search: it may call for the other family, or move the global terms.
     for stage, last in ((task.part(0.2, 0.8), False), (task.part(0.8, 0.9), True)):
         bandwidth = (
@@ -87,7 +88,7 @@ def _fit(baseline: Baseline, settings: Settings, task: Task) -> Fit:
         if settings.resist_outliers:
             baseline = _resisted(baseline, settings, bandwidth, stage.part(0.5, 0.7))
             frame, problem = baseline.frame, Problem.of(baseline, settings.ridge)
-        surfaces = GwrSurfaces(frame, settle(problem, bandwidth, stage.part(0.7, 0.85)), bandwidth)
+        surfaces = GwrSurfaces(frame, settle(problem, bandwidth, stage.part(0.7, 0.85), start), bandwidth)
         estimates = surfaces.estimate(None, frame.predictors, stage.part(0.85, 1))
         problem = surfaces.shared.problem
         family, response = problem.family, problem.response
@@ -137,6 +138,16 @@ def prepare_search(baseline: Baseline, settings: Settings, task: Task) -> tuple[
         search.trials = {each.bandwidth: replace(each, cv=each.cv * factor) for each in pilot.trail}
         search.rough = set(pilot.trials)
     return search, problem
+
+
+def _prepare_fit(baseline: Baseline, settings: Settings, bandwidth: float, task: Task) -> tuple[Problem, Floats | None]:
+    """Where the global model is overdispersed: under the family that a rough local fit calls for, and that fit."""
+    problem = Problem.of(baseline, settings.ridge)
+    if not problem.family.suited(problem.response, baseline.mean, settings.dispersion).overdispersion:
+        return problem, None
+    beta = problem.coefficients(bandwidth, None, task).T
+    mean = problem.family.mean(dot(beta, problem.x) + problem.offset)
+    return replace(problem, family=problem.family.suited(problem.response, mean, settings.dispersion)), beta
 
 
 def search_time_scale(sample: Sample, settings: Settings, task: Task) -> tuple[float, list[Message]]:

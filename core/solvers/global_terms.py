@@ -41,9 +41,9 @@ class Shared:
     converged: bool = True
 
 
-def settle(problem: Problem, bandwidth: float, task: Task) -> Shared:
+def settle(problem: Problem, bandwidth: float, task: Task, start: Floats | None = None) -> Shared:
     """With S the local smoother, regress what S leaves of y on what it leaves of the global terms."""
-    shared, n, count_global = Shared(problem), len(problem.response), len(problem.global_x)
+    shared, n, count_global = Shared(problem, start), len(problem.response), len(problem.global_x)
     if not count_global and not problem.family.overdispersion:
         return shared
     for count in range(MAX_ROUNDS):
