@@ -65,6 +65,7 @@ class Frame(Layout):
         return len(self.panel) if self.panel else 0
 
     def cluster_sums(self, values: Floats) -> Floats:
+        """For each row, over those whose noise may go with its own in any way: itself, or in a panel its site."""
         return self.panel.sums(values) if self.panel else values
 
     def within(self, values: Floats) -> Floats:

@@ -50,10 +50,6 @@ class Layout:
     def rings(self) -> list[Ring]:
         return list(rings(self.windows.neighborhood, self.points, self.sites))
 
-    def cluster_sums(self, values: Floats) -> Floats:
-        """For each row, over those whose noise may go with its own in any way: itself, or in a panel its site."""
-        return values
-
     def restore(self, values: np.ndarray) -> np.ndarray:
         """Values by row, from this order back to the caller's."""
         return values.take(self._positions, 0)

@@ -19,7 +19,7 @@ from ..support.arrays import Floats, Mask
 from ..support.messages import Message, raised
 from ..support.task import Task
 from .constant import Constant
-from .resistance import variance_factor
+from .resistance import local_variance_factors, variance_factor
 
 MOST_LEVERAGE = 0.7
 
@@ -141,7 +141,7 @@ def _residuals(frame: Frame, family: Family, estimates: Estimates) -> Residuals:
     mean = family.mean(estimates.link + frame.response.offset)
     weight, pearson = frame.response.working_weight(family, mean), frame.response.pearson(family, mean)
     left = 1 - weight * (2 * estimates.leverage - estimates.link_variances)
-    pearson = pearson * variance_factor(frame.response.resistance) ** 0.5
+    pearson = pearson * local_variance_factors(frame.response.resistance) ** 0.5
     stretched = pearson / np.sqrt(np.maximum(left, LEAST_LEFT))
     if not frame.panel:
         return Residuals(np.sqrt(weight), pearson, stretched, stretched)

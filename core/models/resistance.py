@@ -57,7 +57,16 @@ def variance_factor(resistance: Floats | None) -> float:
         return 1.0
     reached = 1 - np.sqrt(resistance)  # the squared residual over the squared cutoff
     slope = max(((1 - reached) * (1 - 5 * reached)).mean(), 0.2)
-    return max((resistance**2 * reached).sum() * resistance.mean() / ((resistance * reached).sum() * slope**2), 1.0)
+    squares = resistance * reached
+    return max((resistance * squares).sum() * resistance.mean() / (squares.sum() * slope**2 + TINY), 1.0)
+
+
+def local_variance_factors(resistance: Floats | None) -> Floats | float:
+    """For each row, that of its k-d cell if it is the larger: a fit is less sure where more rows are in doubt."""
+    if resistance is None:
+        return 1.0
+    cells = np.split(resistance, (bounds := halving_bounds(len(resistance), FEWEST_ROWS // 2))[1:-1])
+    return np.repeat([variance_factor(cell) for cell in cells], np.diff(bounds)).clip(variance_factor(resistance))
 
 
 def _settled(frame: Frame, fitted: Smoother, cell_rows: int, rounds: int, tolerance: float, task: Task) -> Frame:

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from ..data.layout import Layout
+from ..data.panel import Panel
 from ..spatial.rings import Ring, Rows
-from ..support.arrays import TINY, Floats
+from ..support.arrays import TINY, Floats, Indices
 from ..support.linalg import dot, product
 from ..support.task import Task
 from .linearized import Linearized, Moments, regress
@@ -16,6 +18,7 @@ SAMPLED_COVER = 8
 """Fewer windows are sampled if they would hold each row more often than this."""
 LEAST_OVERLAP = 0.2
 """Rings end where few windows hold this share of their pairs."""
+NEAR_SITES = 5
 
 
 def correlated(layout: Layout, model: Linearized, task: Task) -> Floats:
@@ -25,6 +28,20 @@ def correlated(layout: Layout, model: Linearized, task: Task) -> Floats:
         if rho:
             around += rho * overlap * ring.sums(model.x)(slice(None))
     return around
+
+
+def correlated_sites(points: Floats, panel: Panel, model: Linearized, noise: Floats) -> Floats:
+    """The same for a panel. Its rows cannot be paired in time, so it goes by how alike nearby sites' scores are."""
+    rows = np.unique(panel.sites, return_index=True)[1]
+    scores, tree = panel.sums(model.x * noise)[:, rows], cKDTree(points[rows])
+    near = (
+        tree.query(tree.data, np.arange(2, min(NEAR_SITES + 1, len(rows)) + 1))[1] if len(rows) > 1 else rows[:, None]
+    )
+    around = scores[:, near].sum(2)
+    # A fit makes the scores add up to about zero in every window, which takes this much away.
+    sites = len(rows) if np.isinf(model.bandwidth) else _sites_within(tree, model.radii, rows)
+    shares = (scores * around).sum(1) / ((scores * scores).sum(1) + TINY) + min(NEAR_SITES / sites, 1.0)
+    return model.x * shares.clip(0, NEAR_SITES)[:, None]
 
 
 def correlations(layout: Layout, model: Linearized, rings: list[Ring], task: Task) -> Floats:
@@ -75,3 +92,11 @@ def _overlaps(layout: Layout, model: Linearized) -> Iterator[tuple[Ring, Floats]
         if index > 1 and (overlap < LEAST_OVERLAP).mean() > 0.9:
             return
         yield ring, overlap
+
+
+def _sites_within(tree: cKDTree, radii: Floats | float, rows: Indices) -> float:
+    """A typical window's."""
+    some = slice(None, None, len(rows) // 50 + 1)
+    return max(
+        float(tree.query_ball_point(tree.data[some], np.asarray(radii)[rows[some]], return_length=True).mean()), 1.0
+    )

@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from ..data.frame import Frame
-from ..data.layout import Layout
 from ..families import Family
 from ..solvers.summary import Summary
 from ..support.arrays import Floats
@@ -52,10 +51,10 @@ class Errors:
         return cls(family, len(frame.terms), scale, dof, family.is_binary and frame.response.weight is None)
 
     def robust(
-        self, layout: Layout, models: list[Linearized], residuals: Residuals, task: Task
+        self, frame: Frame, models: list[Linearized], residuals: Residuals, task: Task
     ) -> tuple["Errors", Spread]:
         """And the spread at the model's own rows. The first of the models has the intercept."""
-        found = [Sandwich.of(layout, model, residuals, task.step(i, len(models))) for i, model in enumerate(models)]
+        found = [Sandwich.of(frame, model, residuals, task.step(i, len(models))) for i, model in enumerate(models)]
         errors = replace(self, sandwiches=tuple(sandwich for sandwich, _ in found))
         return errors, errors._spread([noise for _, noise in found])
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import fdtrc
 
-from ..data.layout import Layout
+from ..data.frame import Frame
 from ..spatial.neighborhoods import halving_bounds
 from ..support.arrays import TINY, Floats, Indices
 from ..support.task import Task
@@ -15,14 +15,14 @@ FEWEST_ROWS = 12
 
 
 def regional_p_value(
-    layout: Layout, model: Linearized, rows: Indices, target: Floats, doubts: Floats, task: Task
+    frame: Frame, model: Linearized, rows: Indices, target: Floats, doubts: Floats, task: Task
 ) -> float:
     """Cochran's Q on the slopes of k-d cells, corrected for trying several sizes.
 
     `model` has a single column. Only `rows` count, with this `target`. `doubts`, (rows, sources), is how much each of
     some independent errors that all regions share would move it.
     """
-    x, around = model.x[0, rows], correlated(layout, model, task)[0, rows]
+    x, around = model.x[0, rows], correlated(frame, model, task)[0, rows]
     found = []
     for count in (count for count in REGIONS if count * FEWEST_ROWS <= len(rows)):
         bounds = halving_bounds(len(rows), -(-len(rows) // count))
@@ -33,8 +33,8 @@ def regional_p_value(
         slopes = total / information
         # About the common slope, so that a region whose slope rests on one row cannot seem sure of it.
         left = target - x * total.sum() / information.sum()
-        scores = np.bincount(rows, x * left, len(layout))
-        own = (scores * layout.cluster_sums(scores))[rows]
+        scores = np.bincount(rows, x * left, len(frame))
+        own = (scores * frame.cluster_sums(scores))[rows]
         noise = np.maximum(np.add.reduceat(left**2, starts) / sizes, np.add.reduceat(own, starts) / information)
         clustering = 1 + np.maximum(pairs / information, 0.0)
         shared = np.add.reduceat(x[:, None] * doubts, starts)[known] / information[known, None]

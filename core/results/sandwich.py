@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import polygamma
 
-from ..data.layout import Layout, View
+from ..data.frame import Frame
+from ..data.layout import View
 from ..spatial.tiles import gather
 from ..support.arrays import TINY, Floats
 from ..support.linalg import dot
 from ..support.task import Task
-from .correlogram import correlated
+from .correlogram import correlated, correlated_sites
 from .linearized import Linearized, Moments, Residuals, regress
 
 MOST_BORROWED = 50
@@ -44,13 +45,17 @@ class Sandwich:
     """The degrees of freedom with which the typical variance enters each window's."""
 
     @classmethod
-    def of(cls, layout: Layout, model: Linearized, residuals: Residuals, task: Task) -> tuple["Sandwich", WindowNoise]:
+    def of(cls, frame: Frame, model: Linearized, residuals: Residuals, task: Task) -> tuple["Sandwich", WindowNoise]:
         """And what it finds at the model's own rows."""
-        view, values = model.view or View(layout), np.vstack([model.x, model.target])
-        around = np.vstack([correlated(view.layout, model, task.part(0, 0.2)), np.zeros(len(layout))])
+        view, values = model.view or View(frame), np.vstack([model.x, model.target])
         noise = view.inward(residuals.clustered)
-        own_noise = noise * layout.cluster_sums(values * noise)
-        cluster_rows = float(layout.cluster_sums(np.ones(len(layout))).mean())
+        if frame.panel:
+            around = correlated_sites(frame.points, frame.panel, model, noise)
+        else:
+            around = correlated(view.layout, model, task.part(0, 0.2))
+        around = np.vstack([around, np.zeros(len(frame))])
+        own_noise = noise * frame.cluster_sums(values * noise)
+        cluster_rows = float(frame.cluster_sums(np.ones(len(frame))).mean())
         alone = cls(view, model, cluster_rows, Moments(values), Moments(values, around, own_noise))
         own = alone._unpooled(None, task.part(0.2, 1))
         # Windows borrow from each other as far as their variances differ by no more than chance (Smyth 2004).
