@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..support.arrays import Floats, Mask
+from ..spatial.rings import Ring, rings_within
+from ..support.arrays import Floats, Indices, Mask
 from ..support.messages import refuse
 from .checks import MAX_LOCAL_TERMS, collinearity_problems, panel_problems, sample_problems, size_problems
 from .layout import Layout
@@ -14,6 +15,9 @@ from .response import Response, weighted
 from .sample import Sample
 from .settings import Settings
 from .terms import Terms
+
+FEWEST_SITES = 5
+"""In a typical period of a panel."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,20 @@ class Frame(Layout):
     def predictors(self) -> Floats:
         """What the coefficients multiply to give the rows' fitted values. A site's level replaces the intercept."""
         return np.vstack([np.zeros(len(self)), self.design[1:]]) if self.panel else self.design
+
+    @cached_property
+    def periods(self) -> Indices | None:
+        """In a panel with a field such as the year, which sites share and none repeats: its values, numbered."""
+        for values in self.sample.X.T if self.panel else ():
+            distinct, periods = np.unique(values, return_inverse=True)
+            visits = np.unique(np.asarray(self.sample.panel) * len(distinct) + periods)
+            if len(visits) > 0.9 * len(self) and len(distinct) * FEWEST_SITES <= len(self):
+                return periods
+        return None
+
+    @cached_property
+    def rings(self) -> list[Ring]:
+        return super().rings if self.periods is None else list(rings_within(self.periods, self.points))
 
     @property
     def level_count(self) -> int:

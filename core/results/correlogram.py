@@ -31,7 +31,7 @@ def correlated(layout: Layout, model: Linearized, task: Task) -> Floats:
 
 
 def correlated_sites(points: Floats, panel: Panel, model: Linearized, noise: Floats) -> Floats:
-    """The same for a panel. Its rows cannot be paired in time, so it goes by how alike nearby sites' scores are."""
+    """The same for a panel whose rows cannot be paired in time. It goes by how alike nearby sites' scores are."""
     rows = np.unique(panel.sites, return_index=True)[1]
     scores, tree = panel.sums(model.x * noise)[:, rows], cKDTree(points[rows])
     near = (

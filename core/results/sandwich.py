@@ -49,7 +49,7 @@ class Sandwich:
         """And what it finds at the model's own rows."""
         view, values = model.view or View(frame), np.vstack([model.x, model.target])
         noise = view.inward(residuals.clustered)
-        if frame.panel:
+        if frame.panel and frame.periods is None:
             around = correlated_sites(frame.points, frame.panel, model, noise)
         else:
             around = correlated(view.layout, model, task.part(0, 0.2))

@@ -13,6 +13,7 @@ from .neighborhoods import Neighborhood, halving_bounds
 
 NEAR_RANKS = (0, 3, 10)
 """These rings are exact. Those beyond hold whole k-d cells."""
+PERIOD_RANKS = (*NEAR_RANKS, 25)
 GROWTH = 4
 WIDEST = 0.25
 """No ring reaches past this share of the rows."""
@@ -65,6 +66,15 @@ def rings(near: Neighborhood, points: Floats, sites: Indices) -> Iterator[Ring]:
         cells = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
         yield _ring(cells, sites[bounds[:-1]], neighbors, unit * distances)
         covered = round(last * sizes.mean())
+
+
+def rings_within(periods: Indices, points: Floats) -> Iterator[Ring]:
+    """Of the rows of the same period."""
+    apart, rows = 2 * np.ptp(points, axis=0).sum(), np.arange(len(points))
+    tree = cKDTree(np.column_stack([points, periods * 2 * apart]))
+    distances, neighbors = tree.query(tree.data, np.arange(2, PERIOD_RANKS[-1] + 2), distance_upper_bound=apart)
+    for first, last in pairwise(PERIOD_RANKS):
+        yield _ring(rows, rows, neighbors[:, first:last] % len(rows), distances[:, first:last])
 
 
 def cells_of(points: Floats, most: int) -> tuple[Indices, Floats]:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
+from scipy.spatial.distance import cdist
 
 from gwr_toolbox.core import GwrError, fit_global, fit_gwr, fit_mgwr, predict, validate
 from support import data, oracle
@@ -77,6 +78,20 @@ def test_trends_within_sites_invent_no_effect(model, options):
             marked[errors] += (fit.p_values[:, 1:] < 0.05).any(0).sum()
     assert marked["robust"] <= 3
     assert marked["classic"] >= 7
+
+
+@pytest.mark.parametrize("has_year", [False, True])
+def test_sites_that_move_together_get_wider_errors(has_year):
+    site, year = np.indices((150, 8)).reshape(2, -1)
+    coords, t_values = data.base(150)[0], []
+    root = np.linalg.cholesky(np.exp(-cdist(coords, coords) / 700))
+    for seed in range(40):
+        x, y = (root @ np.random.default_rng(seed).normal(size=(2, 150, 8))).reshape(2, -1)
+        X = np.column_stack([x, year][: 1 + has_year])
+        fits = (fit_global(coords[site], X, y, panel=site, errors=errors) for errors in ("robust", "classic"))
+        t_values.append([fit.t_values[0, 1] for fit in fits])
+    robust, classic = np.std(t_values, axis=0)
+    assert robust < 1.15 < 1.35 < classic
 
 
 @pytest.mark.parametrize("model", [fit_global, fit_gwr])
