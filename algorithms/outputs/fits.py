@@ -21,7 +21,8 @@ def residual_style(fit: Fit) -> Style:
 
 
 def outlier_styles(fit: Fit) -> list[Style]:
-    return [Style(tr("Outlier weight"), "OUTLIER_W", RESISTANCE)] if fit.settings.resist_outliers else []
+    style = Style(tr("Outlier weight"), "OUTLIER_W", RESISTANCE, lowest_on_top=True)
+    return [style] if fit.settings.resist_outliers else []
 
 
 def local_styles(analysis: LocalAnalysis) -> list[Style]:

@@ -6,6 +6,7 @@ from functools import partial
 
 from qgis.core import (
     QgsExpression,
+    QgsFeatureRequest,
     QgsLineSymbol,
     QgsMapLayer,
     QgsMarkerSymbol,
@@ -41,6 +42,7 @@ class Style:
     scale: Scale
     significance: str | None = None
     """The column whose zeros are grayed."""
+    lowest_on_top: bool = False
 
 
 def apply_styles(run: Run, written: Written, styles: list[Style], audit: Audit) -> None:
@@ -98,7 +100,12 @@ def _renderer(written: Written, style: Style) -> QgsRuleBasedRenderer:
     root = QgsRuleBasedRenderer.Rule(None)
     for label, condition, color in _classes(style, written.names):
         root.appendChild(QgsRuleBasedRenderer.Rule(_symbol(written, color), filterExp=condition, label=label))
-    return QgsRuleBasedRenderer(root)
+    renderer = QgsRuleBasedRenderer(root)
+    if style.lowest_on_top:
+        field = QgsExpression.quotedColumnRef(written.names[style.column])
+        renderer.setOrderBy(QgsFeatureRequest.OrderBy([QgsFeatureRequest.OrderByClause(field, False)]))
+        renderer.setOrderByEnabled(True)
+    return renderer
 
 
 def _classes(style: Style, names: dict[str, str]) -> Iterator[tuple[str, str, str]]:

@@ -50,7 +50,7 @@ def _coefficient_maps(report: Report, study: LayerStudy, analysis: LocalAnalysis
     fit, names = analysis.fit, term_labels(analysis.fit)
     if smoothed := smoothed_columns(fit, analysis.inference.alpha):
         titles = tr("Smoothed value"), tr("Lower end"), tr("Upper end")
-        scale = Scale.amount(smoothed[0].values)
+        scale = Scale.amount(np.concatenate([column.values for column in smoothed]))
         maps = [Map(title, column.values, scale) for title, column in zip(titles, smoothed, strict=True)]
         caption = tr("The interval is for each place by itself, and does not allow for the blur of smoothing.")
         report.chart(titles[0], lambda: small_maps(study, maps), caption)
