@@ -4,7 +4,7 @@ from ...core.models.learning.fit import Learned
 from ...core.results.fit import Fit
 from ...core.results.moran import Moran
 from ...core.workflows.analysis.local import LocalAnalysis
-from ...core.workflows.columns import smoothed_columns, term_field
+from ...core.workflows.columns import term_field
 from ..run import Run
 from ..text import tr
 from .colors import CONDITION, RESIDUALS, RESISTANCE, Scale
@@ -45,9 +45,8 @@ def local_styles(analysis: LocalAnalysis) -> list[Style]:
         )
         for j in (fit.frame.terms.local[1:].tolist() if fit.ratio_of else ())
     ]
-    smoothed = smoothed_columns(fit, analysis.inference.alpha)[:1]
     return [
-        *(Style(tr("Smoothed value"), column.name, Scale.amount(column.values)) for column in smoothed),
+        *(Style(tr("Smoothed value"), column.name, Scale.amount(column.values)) for column in analysis.smoothed[:1]),
         residual_style(fit),
         *coefficients,
         *ratios,

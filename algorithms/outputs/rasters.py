@@ -97,9 +97,11 @@ def cell_points(block: Grid, locator: Locator) -> tuple[Floats, np.ndarray]:
 def write_coefficient_rasters(
     run: Run, to: Destination, fit: Fit, grid: Grid, locator: Locator, time: float | None, audit: Audit, task: Task
 ) -> None:
-    paths = coefficient_files(to.path, fit.names)
+    every, count = coefficient_files(to.path, fit.names), len(fit.names)
+    wanted = [index for index in range(len(every)) if index < count or fit.is_tested(index - count)]
+    paths = [every[index] for index in wanted]
     rasters = [
-        Raster(to.label, path, Scale.signed if index < len(fit.names) else Scale.amount, {NAME_TAG: path.name})
+        Raster(to.label, path, Scale.signed if index < count else Scale.amount, {NAME_TAG: path.name})
         for index, path in enumerate(paths)
     ]
 
@@ -109,7 +111,7 @@ def write_coefficient_rasters(
             points = np.column_stack([points, np.full(len(points), time * (fit.settings.time_scale or 0.0))])
         found = np.full((len(points), len(rasters)), np.nan, np.float32)
         if valid.any():
-            found[valid] = np.hstack(fit.coefficients_at(points[valid], part))
+            found[valid] = np.hstack(fit.coefficients_at(points[valid], part))[:, wanted]
         return found
 
     write_rasters(run, rasters, grid, values, audit, task)

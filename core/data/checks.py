@@ -68,6 +68,14 @@ def sample_problems(sample: Sample, settings: Settings) -> Iterator[Message]:
         yield from sample.family(settings.family).problems(sample.y, sample.dependent)
         yield from _trial_problems(sample)
         yield from _logarithm_problems(sample)
+    if settings.resist_outliers and 2 * (ties := int((sample.y == np.median(sample.y)).sum())) > n:
+        yield Message(
+            "{field} is {value:g} in {share:.0%} of the features, so a resistant fit (RESIST_OUTLIERS) would take all "
+            "the others for outliers. Switch that off, or model whether it differs from {value:g} as binary.",
+            field=sample.dependent,
+            value=np.median(sample.y),
+            share=ties / n,
+        )
     yield from _neighborhood_problems(sample)
     yield from settings.problems(n)
 

@@ -75,7 +75,8 @@ class View:
         if stretch == 1:
             return cls(first)
         points = cls(first, stretch).points(first.points)
-        order = spatial_order(points)
+        order = own_order(points, [])
+        order = order[spatial_order(points[order])]
         windows = replace(first.windows, neighborhood=Space(points[order]))
         return cls(Layout(order, points[order], first.coords[order], None, windows), stretch)
 

@@ -91,6 +91,7 @@ def assemble(
             deviance=baseline.summary.deviance,
             null_deviance=summary.null_deviance,
             cv=baseline.summary.cv,
+            null_cv=summary.null_cv,
             **criteria,
         ),
         global_coefficients=rival.coefficients,

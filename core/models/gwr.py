@@ -25,7 +25,7 @@ from ..support.task import Task
 from . import shrinkage
 from .assembly import assemble
 from .gwr_surfaces import GwrSurfaces
-from .resistance import FEWEST_ROWS, PILOT_ROUNDS, resisted, resisted_globally
+from .resistance import PILOT_ROUNDS, resisted, resisted_at_first, resisted_globally
 
 
 def gwr(sample: Sample, settings: Settings, task: Task) -> Fit:
@@ -45,7 +45,7 @@ def fit_frame(baseline: Baseline, settings: Settings, task: Task) -> Fit:
 
 def _without_outliers(baseline: Baseline, settings: Settings, task: Task) -> Baseline:
     """Under the weights to search with: a first search goes by the global model's, and its fit improves on them."""
-    start = Baseline.of(resisted_globally(baseline.frame, task.part(0, 0.1), FEWEST_ROWS), baseline.family)
+    start = Baseline.of(resisted_at_first(baseline.frame, task.part(0, 0.1)), baseline.family)
     search = new_search(start, Problem.of(start, settings.ridge), replace(settings, search="automatic"))
     bandwidth = replace(search, thorough=False).run(task.part(0.1, 0.7)).bandwidth
     return _resisted(start, settings, bandwidth, task.part(0.7, 1), PILOT_ROUNDS)

@@ -129,11 +129,12 @@ def fit_warnings(fit: Fit, estimates: Estimates) -> Iterator[Message]:
 
 
 def _outliers(fit: Fit) -> Iterator[Message]:
-    sizes, sample = np.abs(fit.own.stretched), fit.frame.sample
+    sizes, sample = np.abs(fit.own.stretched) / fit.sampling_root, fit.frame.sample
     # Most of a field can be one value that is fitted exactly, and the upper quartile is less often zero.
     typical = np.quantile(sizes, 0.75) / NORMAL_QUARTILE
     gross = np.flatnonzero(sizes > GROSS * typical)
-    if fit.family.least_squares and (sizes[gross] ** 2).sum() > GROSS_SHARE * (sizes**2).sum():
+    is_plain = fit.family.least_squares and not fit.settings.resist_outliers
+    if is_plain and (sizes[gross] ** 2).sum() > GROSS_SHARE * (sizes**2).sum():
         yield Message(
             "{count:,} {count:feature misses|features miss} the model by more than {times:g} times the typical error, "
             "and {count:pulls|pull} the fits nearby; the worst: {ids}. Check for mistakes, resist outliers "

@@ -43,6 +43,7 @@ def check_assumptions(fit: Fit, task: Task) -> Assumptions:
     frame, summary, family = fit.frame, fit.summary, fit.family
     slopes = len(fit.names) - 1
     gain, pearson = summary.null_deviance - summary.deviance, frame.response.pearson(family, fit.fitted[frame.order])
+    pearson = pearson / fit.sampling_root
     normality, clusters = None, residual_moran(fit, task)
     if family.least_squares:
         from scipy.stats import jarque_bera  # it takes half a second to import, which only this needs

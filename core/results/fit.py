@@ -188,6 +188,7 @@ class Fit(Fitted):
         if family.has_scale and self.errors.sandwiches:
             margins = self._intervals.at(points, link, alpha, task.threads)
             error, low, high = unit * margins.standard_error, unit * margins.low, unit * margins.high
+            error *= self._off_the_link
         elif family.has_scale:
             error, dof = unit * np.sqrt(spread().scales[:, -1]), spread().dof[:, -1]
             low, high = (family.noise_quantile(chance, error, dof) for chance in (alpha / 2, 1 - alpha / 2))
@@ -222,6 +223,16 @@ class Fit(Fitted):
         errors = family.on_link_scale(response.y) - self.link[order] - response.offset + own_pull
         unit = np.sqrt(1 / family.working_weight(mean) + others)  # a new row's case weight is not known
         return Intervals(self.frame.points, self.link[order] + self.offset - own_pull, errors / unit)
+
+    @cached_property
+    def _off_the_link(self) -> float:
+        """The spread of the errors about the mean, over that on the link scale, where intervals are formed."""
+        if self.family.identity_link:
+            return 1.0
+        on_link = self.family.on_link_scale(self.y) - self.family.on_link_scale(self.fitted)
+        return float(
+            np.linalg.norm(self.residuals / self.family.mean_derivative(self.fitted)) / np.linalg.norm(on_link)
+        )
 
     def _predict_globally(self, rows: Rows, task: Task) -> Floats:
         baseline = self._baseline
@@ -284,9 +295,15 @@ class Fit(Fitted):
         return self.resistance < REJECTED
 
     @property
+    def sampling_root(self) -> Floats:
+        """Of the case weights, in the frame's order, unless classic errors take them to tell of a row's noise."""
+        weights = None if self.settings.errors == "classic" else self.frame.response.case_weight
+        return np.sqrt(weighted(np.ones(len(self.frame)), weights))
+
+    @property
     def weighted_residuals(self) -> Floats:
-        """The roots of the deviance that the fit minimizes, in which outliers have no part."""
-        deviance = self.frame.response.deviance(self.family, self.fitted[self.frame.order])
+        """Deviance residuals in which outliers have no part."""
+        deviance = self.frame.response.deviance(self.family, self.fitted[self.frame.order]) / self.sampling_root**2
         return np.sign(self.y - self.fitted) * np.sqrt(self.frame.restore(deviance))
 
     @property
@@ -299,7 +316,8 @@ class Fit(Fitted):
 
     @property
     def cooks_distance(self) -> Floats:
-        pull = self.standardized_residuals**2 * self.resistance * self.influence
+        pull = (self.standardized_residuals * self.frame.restore(self.sampling_root)) ** 2 * self.resistance
+        pull *= self.influence
         return pull / (self._unexplained * self.summary.trace)
 
     @property

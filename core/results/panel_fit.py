@@ -18,6 +18,7 @@ from .intervals import Intervals
 from .prediction import Prediction
 
 NEW_SITE = Message("new site: its level is that of the sites around it")
+ALL_OUTLIERS = Message("its site's rows disagree, so its level is in doubt")
 ONLY_ROW = Message("the only row of its site")
 
 
@@ -72,10 +73,14 @@ class PanelFit(Fit):
     def _site_means(self, rows: Rows, bandwidth: float, task: Task) -> tuple[Floats, Floats, Mask]:
         """Like `Panel.means`, with the variance of the last, and which sites are new. Those take their window's."""
         sites = np.full(len(rows), -1) if rows.panel is None else rows.panel.astype(int)
-        totals, means = self.panel.totals[sites] * (sites >= 0), self.panel.means[:, sites]
+        totals, means = self.panel.totals[sites] * (sites >= 0) * self._has_level[sites], self.panel.means[:, sites]
         if (new := totals == 0).any():
             means[:, new] = _averages(self._window_sums(rows.coords[new], bandwidth, task))
         return means, 1 / np.where(new, np.inf, totals), new
+
+    @cached_property
+    def _has_level(self) -> Mask:
+        return _with_rows(self.panel, ~self.outliers[self.frame.order])
 
     def _window_sums(self, points: Floats, bandwidth: float, task: Task) -> Floats:
         """Of the sites' means. The first is the intercept's, and so the window's weight."""
@@ -110,6 +115,7 @@ def untested_level(errors: Floats) -> Floats:
 
 def as_panel(fit: Fit, panel: Panel) -> PanelFit:
     frame, single = fit.frame, fit.frame.restore(np.bincount(panel.sites)[panel.sites] == 1)
+    lost = frame.restore(~_with_rows(panel, ~fit.outliers[frame.order])[panel.sites])
     own, overall = panel.means[:, frame.restore(panel.sites)], product(panel.means, panel.totals[:, None])
     return replace(
         PanelFit(**vars(fit)),
@@ -117,8 +123,13 @@ def as_panel(fit: Fit, panel: Panel) -> PanelFit:
         standard_errors=untested_level(fit.standard_errors),
         global_coefficients=with_levels(frame, fit.global_coefficients[None], _averages(overall))[0],
         global_standard_errors=untested_level(fit.global_standard_errors),
-        flags=raised([(ONLY_ROW, single), *fit.flags]),
+        flags=raised([(ONLY_ROW, single), (ALL_OUTLIERS, lost), *fit.flags]),
     )
+
+
+def _with_rows(panel: Panel, rows: Mask) -> Mask:
+    """The sites that have any of these."""
+    return np.bincount(panel.sites, rows, len(panel.totals)) > 0
 
 
 def _averages(sums: Floats) -> Floats:

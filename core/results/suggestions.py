@@ -32,6 +32,8 @@ def suggestions(fit: Fit) -> Iterator[Message]:
             "not taken for effects.",
             sites=sites,
         )
+        if frame.sample.times is not None:
+            yield Message("A panel takes its date as a field, and not as the time field.")
 
 
 def _better_as_logarithms(fit: Fit) -> Iterator[str]:

@@ -27,6 +27,8 @@ class Summary:
     aicc: float
     bic: float
     cv: float
+    null_cv: float
+    """What `cv` is set against."""
     dispersion: float
     """Pearson's chi-squared over `dof`."""
 
@@ -46,7 +48,7 @@ class Summary:
     @property
     def predicted(self) -> float:
         """The same for rows that are each left out of their own fit."""
-        return 1 - self.cv * self.rows / self.null_deviance
+        return 1 - self.cv / self.null_cv
 
     @property
     def adjusted(self) -> float:
@@ -80,6 +82,12 @@ def summarize(
         deviance=float(deviance.sum()),
         null_deviance=null_deviance,
         cv=float(held_out(deviance, influence, fallback).mean()),
+        null_cv=null_deviance / n if response.absorbed is None else _within_cv(family, response, response.absorbed),
         dispersion=float((response.pearson(family, mean) ** 2).sum()) / dof,
         **family.criteria(comparable, float(response.priced(influence).sum()), n),
     )
+
+
+def _within_cv(family: Family, response: Response, absorbed: Floats) -> float:
+    """A site's level loses much with one of its rows, so a panel's null model is left out in the same way."""
+    return float(held_out(response.deviance(family, np.zeros(len(response))), absorbed, 0.0).mean())

@@ -8,14 +8,15 @@ import numpy as np
 from ..data.response import weighted
 from ..data.selection import Selection
 from ..families import Family
-from ..results.errors import critical_t
 from ..results.fit import Fit
 from ..results.fitted import Fitted
 from ..results.moran import Moran
 from ..results.prediction import Prediction
 from ..results.significance import Significance
+from ..results.smoothing import smoothed
 from ..support.arrays import Floats
 from ..support.messages import Flags, Message
+from ..support.task import Task
 
 MAX_LOG_RATIO = 80.0
 """So that a ratio fits any format's numbers."""
@@ -86,13 +87,13 @@ def ratios_of(fit: Fit, found: Significance) -> dict[str, Floats]:
     return {name: np.exp(values.clip(-MAX_LOG_RATIO, MAX_LOG_RATIO)) for name, values in logs.items()}
 
 
-def smoothed_columns(fit: Fit, alpha: float) -> list[Column]:
-    """For a model without fields: its mean, rate or prevalence, with an interval for each place by itself."""
+def smoothed_columns(fit: Fit, alpha: float, task: Task) -> list[Column]:
+    """Only a model without fields has them."""
     if len(fit.names) > 1:
         return []
-    level, margin = fit.coefficients[:, 0], critical_t(alpha / 2, fit.dof[:, 0]) * fit.standard_errors[:, 0]
-    links = {"SMOOTH": level, "SMOOTH_LO": level - margin, "SMOOTH_HI": level + margin}
-    return [Column(name, fit.frame.sample.unlogged(fit.family.mean(link))) for name, link in links.items()]
+    return [
+        Column(*each) for each in zip(("SMOOTH", "SMOOTH_LO", "SMOOTH_HI"), smoothed(fit, alpha, task), strict=True)
+    ]
 
 
 def fitted_columns(fit: Fit) -> list[Column]:

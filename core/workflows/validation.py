@@ -89,9 +89,12 @@ class Validation:
 
 def assign_folds(sample: Sample, by: str, count: int, seed: int) -> Indices:
     """A fold for every row. Blocks hold equal numbers of sites, and never split one."""
-    units = np.argsort(own_order(sample.coords, sample.tie_breakers)) if by == "rows" else sites(sample.coords)
-    if by == "blocks":
-        order = spatial_order(sample.coords[np.unique(units, return_index=True)[1]])
+    units = sites(sample.coords if sample.panel is None else sample.panel[:, None])
+    rows = own_order(sample.coords, sample.tie_breakers)
+    if by == "rows":
+        units = np.argsort(rows)
+    elif by == "blocks":
+        order = spatial_order(sample.coords[rows[np.unique(units[rows], return_index=True)[1]]])
         bounds = halving_bounds(len(order), max(len(order) // (BLOCKS_PER_FOLD * count), 1) + 1)
         units = (bounds.searchsorted(np.argsort(order), "right") - 1)[units]
     if units.max() + 1 < count:

@@ -7,7 +7,7 @@ import numpy as np
 from ....core.results.fit import Fit
 from ....core.support.numerals import number, p_value
 from ....core.workflows.analysis.local import LocalAnalysis
-from ....core.workflows.columns import MAX_LOG_RATIO, smoothed_columns
+from ....core.workflows.columns import MAX_LOG_RATIO
 from ...inputs.study import LayerStudy
 from ...parameters.windows import CRITERION
 from ...run import Run
@@ -48,7 +48,7 @@ def local_report(run: Run, study: LayerStudy, analysis: LocalAnalysis) -> Report
 
 def _coefficient_maps(report: Report, study: LayerStudy, analysis: LocalAnalysis) -> None:
     fit, names = analysis.fit, term_labels(analysis.fit)
-    if smoothed := smoothed_columns(fit, analysis.inference.alpha):
+    if smoothed := analysis.smoothed:
         titles = tr("Smoothed value"), tr("Lower end"), tr("Upper end")
         scale = Scale.amount(np.concatenate([column.values for column in smoothed]))
         maps = [Map(title, column.values, scale) for title, column in zip(titles, smoothed, strict=True)]

@@ -61,8 +61,15 @@ def diagnostic_rows(fit: Fit, summaries: list[Summary]) -> list[Row]:
             *(f"{summary.aicc:,.2f}" for summary in summaries),
             tr("Misfit plus a price for complexity. Lower is better; a few points mean little."),
         ],
-        row("Sigma²", "sigma2", tr("The variance of the residuals.")),
-        row("Sigma² MLE", "sigma2_mle", tr("The same, without allowing for the parameters.")),
+    ]
+    if fit.family.has_scale and not fit.family.identity_link:
+        rows.append(row(tr("Dispersion φ"), "dispersion", tr("An amount's variance is φμ².")))
+    elif not fit.family.takes_trials:
+        rows += [
+            row("Sigma²", "sigma2", tr("The variance of the residuals.")),
+            row("Sigma² MLE", "sigma2_mle", tr("The same, without allowing for the parameters.")),
+        ]
+    rows += [
         row(tr("Effective parameters"), "trace", tr("How complex the model is: the trace of the hat matrix.")),
         row(tr("Effective degrees of freedom"), "dof", tr("The features, less what the parameters use up."), 5),
     ]

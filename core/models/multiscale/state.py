@@ -92,7 +92,7 @@ class State:
 
         frame = resisted(self.frame, fitted, min(scale.bandwidth for scale in self.scales), task)
         self._start_at(Baseline.of(frame, self.family))
-        self.components = earlier.pop()
+        self.components = earlier.pop() if earlier else self.components
 
     def finish(self, task: Task) -> bool:
         self.converge(self.sketches, ROUGH, task.part(0, 0.2))

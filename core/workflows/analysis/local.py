@@ -48,6 +48,7 @@ class LocalAnalysis(Analysis):
     constancy: Constancy
     shuffled: Floats | None
     """For each local term, the p-value of the usual test of variation."""
+    smoothed: list[Column]
 
     @property
     def p_values(self) -> Floats:
@@ -73,7 +74,7 @@ class LocalAnalysis(Analysis):
 
     def columns(self) -> list[Column]:
         fit, windows = self.fit, self.windows
-        columns = [*smoothed_columns(fit, self.inference.alpha), *coefficient_columns(fit, self.significance)]
+        columns = [*self.smoothed, *coefficient_columns(fit, self.significance)]
         if self.inference.standardize:
             columns += term_columns("Z", fit.names, range(1, len(fit.names)), fit.standardized_coefficients)
         return [
@@ -123,7 +124,7 @@ class LocalAnalysis(Analysis):
             listed = [
                 Message("{first} {second}", first=names[j], second=number(fit.bandwidths[j]))
                 for j in fit.frame.terms.local
-                if fit.is_tested(j)
+                if fit.is_tested(j) or len(fit.frame.terms.local) == 1
             ]
             return Message(
                 "Each term has its own bandwidth, in {unit}: {bandwidths}.", unit=study.unit, bandwidths=listed
@@ -203,4 +204,5 @@ def analyze_local(fit: Fit, inference: Inference, task: Task) -> LocalAnalysis:
         bandwidth_interval(fit, usual.part(0.55, 0.85)),
         examine(fit, chance, inference.alpha, usual.part(0.85, 1)),
         variation_p_values(fit, test) if inference.test_variation else None,
+        smoothed_columns(fit, inference.alpha, task.part(1, 1)),
     )

@@ -43,7 +43,7 @@ class GlobalAnalysis(Analysis):
     def columns(self) -> list[Column]:
         fit, alpha = self.fit, self.inference.alpha
         return [
-            *smoothed_columns(fit, alpha),
+            *smoothed_columns(fit, alpha, Task()),
             *coefficient_columns(fit, self.significance),
             *fitted_columns(fit),
             *moran_columns(self.moran, alpha),

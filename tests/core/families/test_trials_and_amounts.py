@@ -131,6 +131,7 @@ def test_intervals_of_amounts_miss_equally_on_both_sides(errors):
     found = predict(fit, coords[2000:], X[2000:])
     assert_allclose([np.mean(y[2000:] < found.low), np.mean(y[2000:] > found.high)], 0.025, atol=0.012)
     assert found.mean.mean() == pytest.approx(y[2000:].mean(), rel=0.05)
+    assert np.median(found.standard_error / found.mean) == pytest.approx(1.5**-0.5, rel=0.08)
 
 
 @pytest.mark.parametrize("model", [fit_global, fit_gwr, fit_mgwr])

@@ -5,7 +5,7 @@ import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
 
-from gwr_toolbox.core import fit_global, fit_gwr, fit_mgwr, predict
+from gwr_toolbox.core import GwrError, fit_global, fit_gwr, fit_mgwr, predict
 from support import data, oracle
 
 EQUAL = {"kernel": "boxcar", "adaptive": False}
@@ -69,11 +69,25 @@ def test_a_noisy_district_keeps_its_weight():
     assert np.mean(fit.outlier_weights[noisy] < 0.01) < 0.08
 
 
-def test_a_value_that_most_rows_share_gets_a_warning_and_no_crash():
-    coords, X, y = data.base(300)
-    fit = fit_gwr(coords, X, np.where(np.arange(300) % 5, 0, np.abs(y) + 1), resist_outliers=True)
-    assert "count as outliers" in data.said(fit.warnings)
-    assert np.isfinite(fit.standard_errors).all()
+def test_a_value_that_most_rows_share_is_refused_and_a_zero_district_is_not():
+    coords, X, y = data.base(400)
+    with pytest.raises(GwrError, match="y is 0 in 80% of the features"):
+        fit_gwr(coords, X, np.where(np.arange(400) % 5, 0, np.abs(y) + 1), resist_outliers=True)
+    fit = fit_gwr(coords, X, y * (coords[:, 0] > 4500), resist_outliers=True)
+    assert np.isfinite(fit.p_values).all()
+    assert np.mean(fit.outlier_weights < 0.01) < 0.1
+
+
+@pytest.mark.parametrize("model", [fit_gwr, fit_mgwr])
+@pytest.mark.parametrize(("height", "width"), [(10, 1000), (20, 1400)])
+def test_a_hot_spot_is_no_outlier(model, height, width):
+    coords, X, _ = data.base(600)
+    spot = height * np.exp(-((coords - 5000) ** 2).sum(1) / width**2)
+    y, near = spot + X[:, 0] + np.random.default_rng(3).normal(size=600), spot > height / 2
+    wrong, bad = spoiled(y, size=-30.0)
+    plain, resistant = model(coords, X, y), model(coords, X, wrong, resist_outliers=True)
+    assert resistant.fitted[near].mean() > 0.85 * plain.fitted[near].mean()
+    assert resistant.outlier_weights[bad].max() < 1e-6
 
 
 def test_standard_errors_are_the_spread_of_the_estimates():

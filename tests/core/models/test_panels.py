@@ -118,6 +118,24 @@ def test_a_panel_resists_outliers_and_has_no_limit_of_sites():
     assert np.median(np.abs(resistant.coefficients - clean.coefficients)[:, 0]) < 0.1
 
 
+def test_a_site_of_two_rows_that_disagree_counts_as_new():
+    coords, X, y, site = data.panel(300, 2)
+    assert 0.5 < fit_gwr(coords, X, y, panel=site).summary.predicted < 1
+    y[0] += 30
+    fit = fit_gwr(coords, X, y, panel=site, resist_outliers=True)
+    found = predict(fit, coords, X, panel=site)
+    assert data.flagged(fit.flags, "disagree")[:2].all()
+    assert data.flagged(found.flags, "new site")[:2].all()
+    assert found.standard_error.max() < 20
+
+
+@pytest.mark.parametrize("by", ["sites", "blocks"])
+def test_validation_holds_out_whole_sites_that_were_located_afresh(by):
+    coords, X, y, site = data.panel()
+    fit = fit_global(coords + np.random.default_rng(0).normal(size=coords.shape), X, y, panel=site)
+    assert data.flagged(validate(fit, by=by).core.flags, "new site").all()
+
+
 def test_what_a_panel_cannot_estimate_is_named():
     coords, X, y, site = data.panel()
     with pytest.raises(GwrError, match="x2 never changes within a site"):
@@ -142,6 +160,7 @@ def test_multiscale_terms_find_their_own_time_scales():
     assert "Each term has its own time scale" in str(own)
     again = fit_mgwr(coords, X, y, times=times, bandwidths=own.bandwidths, time_scales=own.time_scales)
     assert_allclose(again.coefficients, own.coefficients, atol=1e-4)
+    assert_allclose(again.standard_errors, own.standard_errors, rtol=1e-3)
 
 
 @pytest.mark.parametrize("rows", [150, 2100])

@@ -171,6 +171,24 @@ def test_without_fields_a_model_is_the_kernels_average(model, kind):
     assert np.isfinite(validate(fit).scores["RMSE"])
 
 
+@pytest.mark.parametrize(("family", "keyword"), [("binomial", "trials"), ("poisson", "exposure")])
+def test_where_there_are_no_cases_the_interval_stays_near_zero(family, keyword):
+    coords, random = data.base(300)[0], np.random.default_rng(1)
+    trials = random.integers(5, 40, 300)
+    cases = random.binomial(trials, 0.2 * (coords[:, 0] > 5000))
+    fields = fit_gwr(coords, None, cases, family=family, **{keyword: trials}).to_dict()
+    assert fields["SMOOTH_HI"][coords[:, 0] < 2500].max() < 0.2
+    assert fields["SMOOTH_HI"].max() < 0.6
+
+
+def test_survey_weights_make_no_outliers():
+    coords, X, _ = data.base(500)
+    weights = data.case_weights(500) ** 1.5
+    fit = fit_global(coords, X, X[:, 0] + np.random.default_rng(8).normal(size=500), weights=weights)
+    assert "not normal" not in str(fit)
+    assert np.abs(fit.to_dict()["STD_RESID"][weights > 3]).mean() < 1.1
+
+
 def test_a_smoothed_prevalences_interval_holds():
     coords, random = data.base(3000)[0], np.random.default_rng(0)
     truth, trials = 0.1 + 0.1 * coords[:, 0] / 10_000, random.integers(5, 60, 3000)
