@@ -99,7 +99,9 @@ class Tool(QgsProcessingAlgorithm):
             self._inputs.note_edits(context)
             for definition in self.parameterDefinitions():
                 name, required = definition.name(), not definition.flags() & Qgis.ProcessingParameterFlag.Optional
-                if is_given(self, name, parameters.get(name), context) or (required and definition.type() == "source"):
+                if is_given(self, name, parameters.get(name), context) or (
+                    required and definition.type() in ("source", "raster")
+                ):
                     self._parameters[name] = self._inputs.hold(self, name, parameters.get(name), context)
         except Exception as error:  # raised from here, its text would not reach a script
             self._problem = _explain(error)

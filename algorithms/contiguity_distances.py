@@ -85,4 +85,4 @@ class ContiguityDistances(Tool):
                     tolerance=run.label(TOLERANCE),
                 )
             )
-        write_distances(run, graph, nodes, found.coords, found.labels, run.task.part(0.4, 1))
+        write_distances(run, graph, nodes, found, run.task.part(0.4, 1))

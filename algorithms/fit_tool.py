@@ -37,7 +37,7 @@ class FitTool(Tool):
         from .outputs.styles import apply_styles
 
         read, fitted, tested, written, produced = self.STAGES
-        study = read_study(run, run.stage(tr("Reading"), 0, 0.9 * read))
+        study = read_study(run, run.stage(tr("Reading"), 0, 0.9 * read), takes_classes=learning is not None)
         products = Products.read(run, study, run.task.part(0.9 * read, read))
         recipe = Recipe(self.KIND, study.sample, study.settings, learning)
         asked = Inference(

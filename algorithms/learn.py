@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 from ..core.models.learning.learners import Learning
-from ..core.support.messages import Message
+from ..core.support.messages import GwrError, Message
 from .fit_tool import FitTool
 from .needs import LEARNING, RUNNING
 from .parameters import data, inference, learning, outputs, windows
@@ -28,12 +28,13 @@ class Learn(FitTool):
         return tr("Geographically weighted machine learning")
 
     def keywords(self) -> str:
-        return tr("random forest,gradient boosting,ridge,classification,scikit-learn,gwlearn,importance,dask")
+        return tr("random forest,gradient boosting,ridge,classification,scikit-learn,gwlearn,importance,dask,blend")
 
     def shortHelpString(self) -> str:
         return tr(
             "Fits a random forest, gradient boosting or a penalized linear model around each small group of "
-            "features, giving nearer features more weight.\n\n"
+            "features, giving nearer features more weight. Or it fits a blend of GWR, boosting and the nearest "
+            "features' values, which is the one to try if only predictions matter.\n\n"
             "Every prediction in the output is held out: its model never saw that feature's group. The output also "
             "maps the local fit and the importance of each field. The report sets the learner beside a global one "
             "and linear GWR.\n\n"
@@ -59,7 +60,7 @@ class Learn(FitTool):
             *data.READING,
             *data.PREDICTION,
             *outputs.fit_outputs(Message("Held-out results")),
-            *outputs.accuracy_figures(),
+            *outputs.accuracy_figures(ratios=False, rival=True),
             *results(BANDWIDTH=tr("Bandwidth"), TIME_SCALE=tr("Time scale"), GWR_RMSE=tr("RMSE of linear GWR")),
         ]
 
@@ -77,5 +78,7 @@ class Learn(FitTool):
 
         options = Learning(**{each.name.lower(): run[each] for each in (learning.LEARNER, *learning.OPTIONS)})
         address = run[learning.SCHEDULER].strip()
+        if address and options.is_blend:
+            raise GwrError(Message("The blend works on this computer. Clear the Dask scheduler (SCHEDULER)."))
         with cluster_task(address, run.progress) if address else nullcontext(run.task) as run.task:
             self.fit(run, options)

@@ -4,13 +4,16 @@ from collections.abc import Iterable
 
 from ..core.support.messages import Message, some
 from .base import Tool
-from .parameters import data, outputs, windows
-from .parameters.network import CONNECT_CROSSINGS, DEFAULT_SPEED, NETWORK, SPEED_FIELD, TOLERANCE
+from .parameters import data, network, outputs, windows
+from .parameters.network import CONNECT_CROSSINGS, TOLERANCE
 from .parameters.outputs import Declaration
 from .run import Run
 from .text import tr
 
 FAR_FROM_LINES = 1000.0
+NEW_PLACES = data.PREDICTION_INPUT.but(
+    advanced=False, help=Message("With it, the table is from these places to the input's features, for prediction.")
+)
 
 
 class NetworkDistances(Tool):
@@ -28,38 +31,47 @@ class NetworkDistances(Tool):
             "Measures the shortest length, in meters, or travel time, in minutes, from each feature to its nearest "
             "others along lines. Give the table to a local model, so that a river without "
             "bridges keeps places apart.\n\n"
-            "Features are snapped to the nearest line, and the way to it costs nothing. Lines are two-way, and meet "
-            "where they share a vertex."
+            "Features are snapped to the nearest line, and the way to it costs nothing. Lines meet where they share a "
+            "vertex, and are two-way unless a one-way field says otherwise. To apply a saved model, run it again with "
+            "the places to predict at."
         )
 
     def definitions(self) -> Iterable[Declaration]:
         return [
             data.INPUT,
             windows.TABLE_ID,
-            NETWORK,
-            SPEED_FIELD,
+            network.NETWORK,
+            network.SPEED_FIELD,
+            network.DIRECTION_FIELD,
+            NEW_PLACES,
+            data.PREDICTION_ID_FIELD,
             *windows.TABLE_REACH,
             CONNECT_CROSSINGS,
-            DEFAULT_SPEED,
+            network.DEFAULT_SPEED,
+            network.VALUE_FORWARD,
+            network.VALUE_BACKWARD,
             TOLERANCE,
             *data.COORDINATES,
             *outputs.table_outputs(),
         ]
 
     def execute(self, run: Run) -> None:
+        import numpy as np
+
         from ..core.spatial.streets import build_streets
-        from .inputs.identified import read_identified
+        from .inputs.identified import read_identified, read_origins
         from .inputs.network import read_segments
         from .outputs.distance_tables import cut_off, write_distances
 
         found = read_identified(run, run.stage(tr("Reading"), 0, 0.03))
+        origins = read_origins(run, found, run.task.local()) if run.given(NEW_PLACES) else None
+        every = [found, *filter(None, [origins])]
+        labels = np.concatenate([each.labels for each in every])
         lines = read_segments(run, found.table.locator, run.task.part(0.03, 0.1))
 
         streets = build_streets(
-            lines.starts,
-            lines.ends,
-            lines.rates,
-            found.coords,
+            lines,
+            np.vstack([each.coords for each in every]),
             run.stage(tr("Measuring"), 0.1, 0.15),
             tolerance=run[TOLERANCE],
             crossings=run[CONNECT_CROSSINGS],
@@ -71,7 +83,7 @@ class NetworkDistances(Tool):
                     "Check that the network covers {count:it|them}, and both layers' CRS.",
                     count=int(far.sum()),
                     gap=streets.gaps.max(),
-                    ids=some(found.labels[far].tolist()),
+                    ids=some(labels[far].tolist()),
                 )
             )
         if (apart := cut_off(run, streets.graph, streets.nodes)).any():
@@ -81,9 +93,9 @@ class NetworkDistances(Tool):
                     "without sharing a vertex, turn on {crossings}; if they stop short of each other, raise "
                     "{tolerance}.",
                     count=int(apart.sum()),
-                    ids=some(found.labels[apart].tolist()),
+                    ids=some(labels[apart].tolist()),
                     crossings=run.label(CONNECT_CROSSINGS),
                     tolerance=run.label(TOLERANCE),
                 )
             )
-        write_distances(run, streets.graph, streets.nodes, found.coords, found.labels, run.task.part(0.15, 1))
+        write_distances(run, streets.graph, streets.nodes, found, run.task.part(0.15, 1), origins)

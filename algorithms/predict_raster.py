@@ -2,26 +2,12 @@
 
 from collections.abc import Iterable
 
-from qgis.core import Qgis, QgsProcessingParameterMultipleLayers
-
-from ..core.support.messages import Message
+from ..core.support.messages import GwrError
 from .base import Tool
-from .parameters import data, outputs
-from .parameters.kinds import Other
+from .parameters import data, outputs, rasters
 from .parameters.outputs import Declaration
 from .run import Run
 from .text import tr
-
-PREDICTORS = Other(
-    "PREDICTORS",
-    Message("Predictor rasters"),
-    Message(
-        "Rasters and bands are matched to the model's fields by name. Those that are left are taken in the "
-        "fields' order, with the exposure last. A date needs none, and neither does a model without fields."
-    ),
-    QgsProcessingParameterMultipleLayers,
-    {"layerType": Qgis.ProcessingSourceType.Raster, "optional": True},
-)
 
 
 class PredictRaster(Tool):
@@ -45,7 +31,7 @@ class PredictRaster(Tool):
     def definitions(self) -> Iterable[Declaration]:
         return [
             data.SAVED_MODEL,
-            PREDICTORS,
+            rasters.PREDICTORS,
             *outputs.GRID,
             data.DATE_ORDER,
             outputs.PREDICTION_RASTER,
@@ -53,7 +39,7 @@ class PredictRaster(Tool):
         ]
 
     def execute(self, run: Run) -> None:
-        from .inputs.predictors import read_predictors
+        from .inputs.predictors import NO_RASTERS, read_predictors
         from .inputs.saved import read_model
         from .inputs.schema import model_locator
         from .outputs.audit import Audit
@@ -61,6 +47,8 @@ class PredictRaster(Tool):
 
         model = read_model(run)
         sample, schema = model.recipe.sample, model.schema
+        if sample.pairs:
+            raise GwrError(NO_RASTERS)
         predictors, locator = read_predictors(run, sample, schema), model_locator(run, schema, sample)
         files = prediction_files(run)
         fit = model.fit(run.stage(tr("Fitting"), 0, 0.2))

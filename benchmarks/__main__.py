@@ -2,11 +2,12 @@
 
 import argparse
 
+from .accuracy import blend, valuation
 from .against_peers import continuous, generalized, learning, multiscale
 from .calibration import intervals, placebos, power, simulations
 from .kinds import kinds, outliers, special_placebos
 from .scaling import kernels, prediction, sizes
-from .tools import every_tool, large_jobs
+from .tools import downscaling, every_tool, large_jobs
 
 SUITES = {
     suite.__name__: suite
@@ -21,10 +22,13 @@ SUITES = {
         prediction,
         every_tool,
         large_jobs,
+        downscaling,
         simulations,
     )
 }
-ON_REAL_DATA = {suite.__name__: suite for suite in (placebos, special_placebos, power, intervals, outliers)}
+ON_REAL_DATA = {
+    suite.__name__: suite for suite in (placebos, special_placebos, power, intervals, outliers, blend, valuation)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("./dev bench", description=__doc__)

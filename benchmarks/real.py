@@ -87,6 +87,26 @@ def special_sets(folder):
     }
 
 
+def untuned_sets(folder):
+    """For the blend, none of whose constants was chosen with these."""
+    import geopandas
+    import libpysal
+
+    folder = Path(folder)
+    flats = geopandas.read_file(libpysal.examples.get_path("prenzlauer.zip")).to_crs(32633)
+    fields = flats[["accommodat", "review_sco", "bedrooms", "bathrooms", "beds"]].to_numpy(float)
+    sales = np.loadtxt(folder / "zillow/zillow_50k.csv", delimiter=",", skiprows=1)
+    return {
+        "Georgia": data_sets(folder)["Georgia"],
+        "Baltimore sales": _layer(libpysal.examples.get_path("baltim.shp"), "PRICE", "NROOM NBATH AGE LOTSZ SQFT GAR"),
+        "Berlin flats, log": Data(flats.get_coordinates().to_numpy(), fields, np.log(flats["price"].to_numpy(float))),
+        "County turnout": _layer(
+            folder / "election/us_election_2020.gpkg", "turn_out", "median_income pct_65_over gini"
+        ),
+        "Zillow 50,000, log": Data(sales[:, :2], sales[:, 3:], np.log(sales[:, 2])),
+    }
+
+
 def _incomes():
     """Each state's log income against the nation's, in every other year from 1971, on the year."""
     import geopandas

@@ -116,6 +116,30 @@ def large_jobs(_):
         job("GWR on that table", "gwr", **rows, **output, DISTANCES=f"{folder}/table.gpkg")
 
 
+def downscaling(_):
+    """100,000 coarse cells to 10 million fine ones, with three predictors, the uncertainty and the report."""
+    from scipy.ndimage import gaussian_filter, zoom
+
+    table("Through `processing.run`", "Seconds", "Peak GB")
+    random, side = np.random.default_rng(0), 3170
+    with tempfile.TemporaryDirectory() as folder:
+        fine = [gaussian_filter(random.normal(size=(side, side)), reach) * reach for reach in (3, 8, 20)]
+        truth = sum(zoom(random.normal(1, size=(5, 5)), side / 5) * each for each in fine)
+        coarse = truth.reshape(317, 10, 317, 10).mean((1, 3)) + random.normal(0, 0.1, (317, 317))
+        paths = [_save_raster(f"{folder}/x{j}.tif", each) for j, each in enumerate([coarse, *fine])]
+        outputs = {"OUTPUT": f"{folder}/fine.tif", "UNCERTAINTY": f"{folder}/error.tif"}
+        (seconds, _), peak = alone(in_qgis, "downscale", COARSE=paths[0], PREDICTORS=paths[1:], **outputs)
+        row("downscaling 100,000 cells to 10 million", seconds, peak)
+
+
+def _save_raster(path, values):
+    raster = gdal.GetDriverByName("GTiff").Create(path, *values.shape, 1, gdal.GDT_Float32)
+    raster.SetProjection(CRS)
+    raster.SetGeoTransform((0, SIDE / len(values), 0, SIDE, 0, -SIDE / len(values)))
+    raster.WriteArray(values)
+    return path
+
+
 def _save_streets(path, side=225):
     corners = (np.indices((side, side)).T + np.random.default_rng(0).random((side, side, 2)) / 2) * SIDE / side
     lines = np.vstack(

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .api.applying import load_model, predict, validate
     from .api.distances import contiguity_distances, network_distances
+    from .api.downscaling import downscale
     from .api.fitting import compare_neighborhoods, fit_global, fit_gwr, fit_learner, fit_mgwr
     from .support.messages import Canceled, GwrError
 
@@ -14,6 +15,7 @@ __all__ = [
     "GwrError",
     "compare_neighborhoods",
     "contiguity_distances",
+    "downscale",
     "fit_global",
     "fit_gwr",
     "fit_learner",
@@ -28,6 +30,7 @@ _HOMES = {
     **dict.fromkeys(["compare_neighborhoods", "fit_global", "fit_gwr", "fit_learner", "fit_mgwr"], "api.fitting"),
     **dict.fromkeys(["load_model", "predict", "validate"], "api.applying"),
     **dict.fromkeys(["contiguity_distances", "network_distances"], "api.distances"),
+    "downscale": "api.downscaling",
     "GWRRegressor": "api.estimator",  # not in __all__, since it needs scikit-learn
 }
 

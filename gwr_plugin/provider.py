@@ -18,6 +18,7 @@ TOOLS = {
     "gwr": "gwr.Gwr",
     "mgwr": "mgwr.Mgwr",
     "learn": "learn.Learn",
+    "downscale": "downscale.Downscale",
     "globalregression": "global_regression.GlobalRegression",
     "compareneighborhoods": "compare_neighborhoods.CompareNeighborhoods",
     "predict": "predict.Predict",

@@ -30,6 +30,11 @@ class Band:
     view: gdal.Dataset
     """Its values in their own unit, with NaN wherever QGIS shows none."""
 
+    @property
+    def name(self) -> str:
+        """The surest that it answers to."""
+        return next(name for rank in self.offer.names for name in rank if name)
+
     def read(self, grid: Grid, variable: Variable, *, nearest: bool = False) -> Floats:
         """A category's values are positions among its levels."""
         crs = wkt(self.raster.crs) if self.raster.crs.isValid() and grid.crs.isValid() else None

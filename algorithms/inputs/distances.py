@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from qgis.core import Qgis, QgsFeatureRequest
 
+from ...core.data.sample import Sample
 from ...core.spatial.distance_table import MAX_PAIRS, Pairs, too_many_pairs
-from ...core.support.messages import GwrError, Message
+from ...core.support.arrays import Floats
+from ...core.support.messages import GwrError, Message, some
 from ...core.support.task import Task
 from ..parameters import data, windows
 from ..run import Run
@@ -21,6 +23,7 @@ from .values import Field, label
 
 COLUMNS = ("origin_id", "destination_id", "distance")
 QGIS_COLUMNS = ("InputID", "TargetID", "Distance")
+SAME_PLACE = 1e-3
 
 
 class _RowNumbers(dict[Any, int]):
@@ -46,12 +49,51 @@ class _RowNumbers(dict[Any, int]):
         return self.setdefault(value, self[label(value)])
 
 
+class _Listed(dict[Any, int]):
+    """From an id as the table holds it to its position among some labels, or -1 for any other."""
+
+    def __init__(self, labels: list[str]) -> None:
+        super().__init__({text: i for i, text in enumerate(labels)})
+        self.labels = labels
+
+    def __missing__(self, value: Any) -> int:
+        return self.setdefault(value, self.get(label(value), -1))
+
+
 def read_pairs(run: Run, table: Table, key: str, task: Task) -> Pairs:
-    source, rows = run.source(windows.DISTANCES), _RowNumbers(table, key)
+    rows = _RowNumbers(table, key)
+    return _read(run, run.source(windows.DISTANCES), rows, rows, task)
+
+
+def read_links(run: Run, table: Table, key: str, coords: Floats, sample: Sample, task: Task) -> Pairs:
+    """From new places to a model's rows. The table may hold other pairs too."""
+    places, rows = _Listed(unique_labels(table, key)), _Listed(np.asarray(sample.keys).tolist())
+    pairs = _read(run, run.source(data.PREDICTION_DISTANCES), places, rows, task)
+    if not len(pairs.costs):
+        raise GwrError(
+            Message(
+                "No row of {parameter} leads from an id in {field} to one of the model's, such as {ids}. Build it "
+                "with the model's own layer as the input, and these places as those to predict at.",
+                parameter=run.label(data.PREDICTION_DISTANCES),
+                field=key,
+                ids=some(rows.labels, 3),
+            )
+        )
+    # A table leaves out the way from a feature to itself.
+    twins = np.array([rows[text] for text in places.labels])
+    is_own = (twins >= 0) & (np.linalg.norm(coords - sample.coords[twins], axis=1) < SAME_PLACE)
+    is_own[pairs.origins[twins[pairs.origins] == pairs.destinations]] = False
+    own = np.flatnonzero(is_own)
+    return Pairs(
+        np.append(pairs.origins, own), np.append(pairs.destinations, twins[own]), np.pad(pairs.costs, (0, len(own)))
+    )
+
+
+def _read(run: Run, source: Source, starts: _RowNumbers | _Listed, ends: _RowNumbers | _Listed, task: Task) -> Pairs:
     origins, destinations, values = array("i"), array("i"), []
-    for origin, destination, value in _entries(source, rows, task):
-        origins.append(rows[origin])
-        destinations.append(rows[destination])
+    for origin, destination, value in _entries(source, ends, task):
+        origins.append(starts[origin])
+        destinations.append(ends[destination])
         values.append(value)
     field = Field(COLUMNS[2], values, np.arange(1, len(values) + 1))
     numbers = Numbers([field], run[data.DECIMAL_MARK])
@@ -59,11 +101,11 @@ def read_pairs(run: Run, table: Table, key: str, task: Task) -> Pairs:
     run.inform(*numbers.notes)
     known = (pairs.origins >= 0) & (pairs.destinations >= 0) & ~np.isnan(pairs.costs)
     pairs = Pairs(pairs.origins[known], pairs.destinations[known], pairs.costs[known])
-    _check(pairs, rows.labels)
+    _check(pairs, starts.labels, ends.labels)
     return pairs
 
 
-def _entries(source: Source, rows: _RowNumbers, task: Task) -> Iterator[tuple[Any, Any, Any]]:
+def _entries(source: Source, rows: dict[Any, int], task: Task) -> Iterator[tuple[Any, Any, Any]]:
     fields, request = source.fields, QgsFeatureRequest().setFlags(Qgis.FeatureRequestFlag.NoGeometry)
     names = next((names for names in (COLUMNS, QGIS_COLUMNS) if all(find_field(source, name) for name in names)), None)
     targets = [(index, label(name)) for index, name in enumerate(fields.names()) if label(name) in rows]
@@ -80,24 +122,24 @@ def _entries(source: Source, rows: _RowNumbers, task: Task) -> Iterator[tuple[An
             yield values[origin], values[rest[0]], values[rest[1]]
 
 
-def _check(pairs: Pairs, labels: list[str]) -> None:
+def _check(pairs: Pairs, starts: list[str], ends: list[str]) -> None:
     if len(negative := np.flatnonzero(pairs.costs < 0)):
         raise GwrError(
             Message(
                 "The distance from “{origin}” to “{destination}” is {cost:g}, and none may be negative. Delete pairs "
                 "that are unreachable.",
-                origin=labels[pairs.origins[negative[0]]],
-                destination=labels[pairs.destinations[negative[0]]],
+                origin=starts[pairs.origins[negative[0]]],
+                destination=ends[pairs.destinations[negative[0]]],
                 cost=pairs.costs[negative[0]],
             )
         )
-    keys = np.sort(pairs.origins.astype(np.int64) * len(labels) + pairs.destinations)
+    keys = np.sort(pairs.origins.astype(np.int64) * len(ends) + pairs.destinations)
     if len(repeated := np.flatnonzero(np.diff(keys) == 0)):
-        origin, destination = divmod(int(keys[repeated[0]]), len(labels))
+        origin, destination = divmod(int(keys[repeated[0]]), len(ends))
         raise GwrError(
             Message(
                 "The distance table repeats the pair from “{origin}” to “{destination}”. Keep one row for each pair.",
-                origin=labels[origin],
-                destination=labels[destination],
+                origin=starts[origin],
+                destination=ends[destination],
             )
         )

@@ -29,6 +29,29 @@ class Grid:
     columns: int
     rows: int
 
+    @classmethod
+    def of(cls, crs: QgsCoordinateReferenceSystem, extent: QgsRectangle, cell: tuple[float, float]) -> "Grid":
+        counts = (max(math.ceil(count - 1e-6), 1) for count in (extent.width() / cell[0], extent.height() / cell[1]))
+        return cls(crs, extent.xMinimum(), extent.yMaximum(), *cell, *counts)
+
+    def around(self, extent: QgsRectangle) -> "Grid":
+        """The part that covers an extent, with a cell to spare. If longitudes may be a turn apart, all are kept."""
+        left, right = ((x - self.left) / self.width for x in (extent.xMinimum(), extent.xMaximum()))
+        top, bottom = ((self.top - y) / self.height for y in (extent.yMaximum(), extent.yMinimum()))
+        wraps = self.crs.isGeographic() and not 0 <= left < right <= self.columns
+        column, end = (0, self.columns) if wraps else _span(left, right, self.columns)
+        row, last = _span(top, bottom, self.rows)
+        return self._part(column, row, end - column, last - row)
+
+    def _part(self, column: int, row: int, columns: int, rows: int) -> "Grid":
+        left, top = self.left + column * self.width, self.top - row * self.height
+        return Grid(self.crs, left, top, self.width, self.height, columns, rows)
+
+    @property
+    def transform(self) -> tuple[float, ...]:
+        """As GDAL has it."""
+        return self.left, self.width, 0.0, self.top, 0.0, -self.height
+
     @property
     def bounds(self) -> tuple[float, float, float, float]:
         return self.left, self.top - self.rows * self.height, self.left + self.columns * self.width, self.top
@@ -37,9 +60,11 @@ class Grid:
         """Each block's first column and row, and its own grid."""
         for row in range(0, self.rows, BLOCK):
             for column in range(0, self.columns, BLOCK):
-                left, top = self.left + column * self.width, self.top - row * self.height
-                size = min(BLOCK, self.columns - column), min(BLOCK, self.rows - row)
-                yield column, row, Grid(self.crs, left, top, self.width, self.height, *size)
+                yield (
+                    column,
+                    row,
+                    self._part(column, row, min(BLOCK, self.columns - column), min(BLOCK, self.rows - row)),
+                )
 
     def thinned(self, most: int) -> "Grid":
         """The same area in at most so many columns and rows."""
@@ -51,6 +76,11 @@ class Grid:
         x = self.left + (np.arange(self.columns) + 0.5) * self.width
         y = self.top - (np.arange(self.rows) + 0.5) * self.height
         return np.column_stack([each.ravel() for each in np.meshgrid(x, y)])
+
+
+def _span(start: float, stop: float, count: int) -> tuple[int, int]:
+    first = int(np.clip(np.floor(start) - 1, 0, count - 1))
+    return first, int(np.clip(np.ceil(stop) + 1, first + 1, count))
 
 
 def layer_grid(run: Run, table: Table, used: Indices) -> Grid:
@@ -89,5 +119,4 @@ def read_grid(
                 advice=side / DEFAULT_CELLS,
             )
         )
-    columns, rows = (max(math.ceil(count - 1e-6), 1) for count in (extent.width() / width, extent.height() / height))
-    return Grid(crs, extent.xMinimum(), extent.yMaximum(), width, height, columns, rows)
+    return Grid.of(crs, extent, (width, height))

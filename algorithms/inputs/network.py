@@ -1,11 +1,10 @@
 """A line layer as segments, each with its cost per meter."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from qgis.core import QgsCurve
 
-from ...core.spatial.streets import MINUTES_PER_METER
+from ...core.spatial.directions import directions_of
+from ...core.spatial.streets import MINUTES_PER_METER, Segments
 from ...core.support.arrays import Floats
 from ...core.support.messages import GwrError, Message, refuse
 from ...core.support.task import Task
@@ -14,29 +13,23 @@ from ..run import Run
 from .headers import field_problems, find_field
 from .locations import Locator, vertices
 from .numbers import Numbers
-from .values import Field
+from .values import Field, label
 
 MAX_SEGMENTS = 20_000_000
 
 
-@dataclass(frozen=True)
-class Segments:
-    starts: Floats
-    ends: Floats
-    rates: Floats
-
-
 def read_segments(run: Run, locator: Locator, task: Task) -> Segments:
-    source, speed_field = run.source(network.NETWORK), run[network.SPEED_FIELD]
-    refuse(field_problems(source, [speed_field] if speed_field else []))
-    index = source.fields.indexOf(find_field(source, speed_field) or "")
-    lines, ids, speeds, total = [], [], [], 0
+    source, speed_field, way_field = run.source(network.NETWORK), run[network.SPEED_FIELD], run[network.DIRECTION_FIELD]
+    refuse(field_problems(source, filter(None, [speed_field, way_field])))
+    index, way_index = (source.fields.indexOf(find_field(source, name) or "") for name in (speed_field, way_field))
+    lines, ids, speeds, ways, total = [], [], [], [], 0
     for feature in source.features(task):
         for part in feature.geometry().constParts():
             if isinstance(part, QgsCurve) and (line := part.curveToLine()):
                 lines.append(vertices(line))
                 ids.append(feature.id())
                 speeds.append(feature[index] if speed_field else 1.0)
+                ways.append(label(feature[way_index]) if way_field else "")
                 total += len(lines[-1]) - 1
         if total > MAX_SEGMENTS:
             raise GwrError(
@@ -52,7 +45,18 @@ def read_segments(run: Run, locator: Locator, task: Task) -> Segments:
     kept = (np.diff(owners) == 0) & (np.abs(np.diff(coords, axis=0)).sum(1) > 0) & np.isfinite(rates)
     if not kept.any():
         raise GwrError(Message("{layer} has no lines that can be traveled.", layer=source.name))
-    return Segments(coords[:-1][kept], coords[1:][kept], rates[kept])
+    directions = directions_of(way_field, ways, label(run[network.VALUE_FORWARD]), label(run[network.VALUE_BACKWARD]))
+    if way_field:
+        forward, backward = (int((directions == way).sum()) for way in (1, -1))
+        run.inform(
+            Message(
+                "Of {count:,} lines, {forward:,} go only as they were drawn, and {backward:,} only against that.",
+                count=len(ways),
+                forward=forward,
+                backward=backward,
+            )
+        )
+    return Segments(coords[:-1][kept], coords[1:][kept], rates[kept], directions[owners[1:]][kept])
 
 
 def _rates(run: Run, field: Field) -> Floats:

@@ -15,6 +15,10 @@ from .bands import Band, bands_of
 from .grid import Grid, read_grid
 from .schema import model_locator, raster_day, raster_time
 
+NO_RASTERS = Message(
+    "A distance table has no distances to a raster's cells, so this model makes no rasters. Predict at points, with "
+    "the distances from them (PREDICTION_DISTANCES)."
+)
 CHECKED_CELLS = 200
 """Along each side, to see whether a raster that was matched by order is like its field."""
 
@@ -81,4 +85,4 @@ def read_predictors(run: Run, sample: Sample, schema: Schema) -> Predictors:
     coarse = grid.thinned(CHECKED_CELLS)
     refuse(matching.misfits(mapped, lambda j: bands[j].read(coarse, mapped.variables[j], nearest=True)))
     time = raster_time(run, schema, sample)
-    return Predictors(grid, sample, bands, time, time if schema.dated else raster_day(run, sample))
+    return Predictors(grid, sample, bands, time, time if schema.dated else raster_day(run, schema, sample))

@@ -1,12 +1,16 @@
 """Reading new places as a model's own rows were read."""
 
+from dataclasses import replace
+
 import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem
 
 from ...core.data.sample import Sample
-from ...core.data.study import Schema
+from ...core.data.study import NO_TIME, Schema
 from ...core.support.arrays import Floats
 from ...core.support.messages import GwrError, Message
+from ..parameters.data import PREDICTION_TIME
+from ..parameters.kinds import Parameter
 from ..parameters.outputs import RASTER_TIME
 from ..run import Run
 from .dates import date_text
@@ -26,25 +30,49 @@ def raster_time(run: Run, schema: Schema, sample: Sample) -> float | None:
     return None if sample.times is None else _moment(run, sample.times, dated=schema.dated)
 
 
-def raster_day(run: Run, sample: Sample) -> float | None:
+def raster_day(run: Run, schema: Schema, sample: Sample) -> float | None:
     """For the dates among a model's fields, which all take it."""
-    dates = [days for each, days in zip(sample.variables, sample.X.T, strict=True) if each.origin is not None]
-    if dates and sample.times is not None and run.given(RASTER_TIME):
+    _check_one_kind(run, RASTER_TIME, schema, sample)
+    days = replace(sample, times=None).dates
+    return None if days is None else _moment(run, days, dated=True)
+
+
+def prediction_time(run: Run, schema: Schema, sample: Sample) -> float | None:
+    _check_one_kind(run, PREDICTION_TIME, schema, sample)
+    return given_time(run, PREDICTION_TIME, schema, sample)
+
+
+def given_time(run: Run, parameter: Parameter[str], schema: Schema, sample: Sample) -> float | None:
+    """As the model counts its time, or else its dates."""
+    if not run.given(parameter):
+        return None
+    if sample.dates is None:
+        raise GwrError(Message("{parameter} cannot be used.", parameter=run.label(parameter)), NO_TIME)
+    return _read_time(run, parameter, dated=schema.dated or sample.times is None)
+
+
+def _check_one_kind(run: Run, parameter: Parameter[str], schema: Schema, sample: Sample) -> None:
+    has_dates = any(each.origin is not None for each in sample.variables)
+    if has_dates and schema.time and not schema.dated and run.given(parameter):
         raise GwrError(
             Message(
-                "This model has both a numeric time and a date, and {parameter} cannot be both. Apply it to features.",
-                parameter=run.label(RASTER_TIME),
+                "This model has both a numeric time and a date, and {parameter} cannot be both. Apply it to features "
+                "that have them as fields.",
+                parameter=run.label(parameter),
             )
         )
-    return _moment(run, dates[0], dated=True) if dates else None
 
 
 def _moment(run: Run, known: Floats, *, dated: bool) -> float:
-    if not run.given(RASTER_TIME):
-        middle = float(np.median(known))
-        run.inform(Message("The rasters show {time}, the data's median.", time=date_text(middle) if dated else middle))
-        return middle
-    given = Field(run.label(RASTER_TIME), [run[RASTER_TIME]], np.zeros(1, int))
+    if run.given(RASTER_TIME):
+        return _read_time(run, RASTER_TIME, dated=dated)
+    middle = float(np.median(known))
+    run.inform(Message("The rasters show {time}, the data's median.", time=date_text(middle) if dated else middle))
+    return middle
+
+
+def _read_time(run: Run, parameter: Parameter[str], *, dated: bool) -> float:
+    given = Field(run.label(parameter), [run[parameter]], np.zeros(1, int))
     time = float(read_times(run, given, Numbers([given]), dated)[0][0])
     if np.isnan(time):
         raise GwrError(Message("{field} is missing", field=given.name))

@@ -186,6 +186,10 @@ class Inputs:
         elif kind == "multilayer":
             layers, value = tool.parameterAsLayerList(given, name, context), name
             self.rasters[name] = [RasterSource.of(layer) for layer in layers]
+        elif kind == "raster":
+            if (raster := tool.parameterAsRasterLayer(given, name, context)) is None:
+                raise GwrError(Message("{problem}", problem=tool.invalidRasterError(given, name)))
+            layers, value, self.rasters[name] = [raster], name, [RasterSource.of(raster)]
         elif kind == "file":
             self.origins.append((name, Store(Path(tool.parameterAsFile(given, name, context)))))
         elif kind == "crs" and (crs := tool.parameterAsCrs(given, name, context)).isValid():

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ...core.data.checks import sample_problems
 from ...core.data.combinations import Uses, combination_problems
-from ...core.data.levels import binary_outcome, checked_levels, levels_of
+from ...core.data.levels import binary_outcome, checked_levels, class_outcomes, has_many_classes, levels_of
 from ...core.data.sample import Rows, Sample, Variable
 from ...core.data.settings import Settings
 from ...core.data.study import Schema, Study
@@ -19,15 +21,22 @@ from ..parameters.kinds import Fields, Parameter
 from ..run import Run
 from .distances import read_pairs
 from .headers import find_field
-from .locations import wkt
+from .locations import Locator, wkt
 from .numbers import WORDS, NotNumbers
 from .rows import RowReader
 from .table import Position, Table, read_table
-from .values import Field, label
+from .values import NO_NUMBER, Field, label
 
 
 @dataclass(frozen=True)
-class LayerStudy(Study):
+class MappedStudy(Study):
+    xy: Floats
+    """Of the rows that are used, in the locator's CRS."""
+    locator: Locator
+
+
+@dataclass(frozen=True)
+class LayerStudy(MappedStudy):
     table: Table
 
 
@@ -77,14 +86,21 @@ class Roles:
         return [self.dependent, *self.variables, *filter(None, others)]
 
 
-def read_study(run: Run, task: Task) -> LayerStudy:
+def read_study(run: Run, task: Task, *, takes_classes: bool = False) -> LayerStudy:
     roles, settings = Roles.of(run), read_settings(run)
     refuse(_role_problems(run, roles, settings))
     part = task.part(0, 0.5 if roles.key else 1)
     table = read_table(run, run.source(data.INPUT), roles.fields, Position.of(run), part).true_to_scale(run)
 
     reader = RowReader(table)
-    coords, (y, event) = reader.coords(table.locator), _response(run, reader, roles)
+    coords, classes = reader.coords(table.locator), _classes(run, reader, roles) if takes_classes else ()
+    if classes:
+        y, event = (
+            reader.read(roles.dependent, lambda found: class_outcomes(found.name, found.labels(), classes)[0]),
+            None,
+        )
+    else:
+        y, event = _response(run, reader, roles)
     times, dated = reader.times(run, roles.time) if roles.time else (None, False)
     variables = [_variable(run, reader, roles, name, dated=dated and name == roles.time) for name in roles.variables]
     exposure, trials, weights = (
@@ -106,19 +122,21 @@ def read_study(run: Run, task: Task) -> LayerStudy:
         weights=None if weights is None else weights[used],
         site_names=site_names,
         event=event,
+        classes=classes,
         ids=table.ids[used],
     )
     if roles.key:
-        sample = replace(sample, pairs=read_pairs(run, table, roles.key, task.part(0.5, 1)).among(used, len(table)))
+        pairs = read_pairs(run, table, roles.key, task.part(0.5, 1)).among(used, len(table))
+        sample = replace(sample, pairs=pairs, keys=np.array(table.fields[roles.key].labels())[used])
     schema = Schema(
         crs=wkt(table.locator.crs),
         dated=dated,
         x=table.position.x if table.position else "",
         y=table.position.y if table.position else "",
-        **{role: getattr(roles, role) for role in ("exposure", "time", "weight", "trials", "panel")},
+        **{role: getattr(roles, role) for role in ("exposure", "time", "weight", "trials", "panel", "key")},
     )
     refuse(sample_problems(sample, settings))
-    return LayerStudy(selection, sample, settings, schema, table)
+    return LayerStudy(selection, sample, settings, schema, table.xy[used], table.locator, table)
 
 
 def _variable(run: Run, reader: RowReader, roles: Roles, name: str, *, dated: bool) -> tuple[Variable, Floats]:
@@ -198,6 +216,17 @@ def _role_problems(run: Run, roles: Roles, settings: Settings) -> Iterator[Messa
             "A distance table needs {parameter}, to link its ids to the features.",
             parameter=run.label(windows.ID_FIELD),
         )
+
+
+def _classes(run: Run, reader: RowReader, roles: Roles) -> tuple[str, ...]:
+    """If there are more than two, and no one of them is the event."""
+    if run[data.MODEL_TYPE] != "binomial" or run.given(data.EVENT_LEVEL):
+        return ()
+    labels = [
+        text for text in set(reader.table.fields[roles.dependent].labels()) if text.lower() not in NO_NUMBER - {"none"}
+    ]
+    is_binary = {WORDS.get(text.lower(), text) for text in labels} <= {0, 1, "0", "1"}
+    return class_outcomes(roles.dependent, labels)[1] if has_many_classes(labels) and not is_binary else ()
 
 
 def _response(run: Run, reader: RowReader, roles: Roles) -> tuple[Floats, str | None]:

@@ -11,7 +11,7 @@ from ...core.workflows.analysis.base import Inference
 from ...core.workflows.audit import audit_record
 from ...core.workflows.recipe import Recipe
 from ..inputs.locations import crs_name
-from ..inputs.study import LayerStudy
+from ..inputs.study import MappedStudy
 from ..run import Run
 
 
@@ -30,8 +30,8 @@ class Audit:
         layer.setMetadata(metadata)
 
 
-def audit_of(run: Run, study: LayerStudy, recipe: Recipe, inference: Inference, fit: Fitted) -> Audit:
-    crs = str(crs_name(study.table.locator.crs))
+def audit_of(run: Run, study: MappedStudy, recipe: Recipe, inference: Inference, fit: Fitted) -> Audit:
+    crs = str(crs_name(study.locator.crs))
     record = audit_record(run.tool.name(), study, recipe, inference, fit, crs, qgis=str(Qgis.version()))
     run.results["CONFIG_HASH"] = record["config_hash"]
     return Audit(record)

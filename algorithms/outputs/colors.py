@@ -12,6 +12,8 @@ COLD_TO_HOT = ("#2166ac", "#67a9cf", "#d1e5f0", "#f7f7f7", "#fddbc7", "#ef8a62",
 NEGATIVE = ("#053061", "#2166ac", "#4393c3", "#92c5de", "#d1e5f0")
 POSITIVE = ("#fddbc7", "#f4a582", "#d6604d", "#b2182b", "#67001f")
 AMOUNT = ("#ffffcc", "#a1dab4", "#41b6c4", "#2c7fb8", "#253494")
+CLASSES = ("#4477aa", "#ee6677", "#228833", "#ccbb44", "#66ccee", "#aa3377", "#ee7733", "#332288", "#999933", "#882255")
+"""Paul Tol's."""
 GRAY, MISSING = "#c4c4c4", "#252525"
 
 
@@ -21,6 +23,15 @@ class Scale:
 
     breaks: tuple[float, ...]
     colors: tuple[str, ...]
+    names: tuple[str, ...] = ()
+    """If they are classes of a category."""
+
+    @classmethod
+    def classes(cls, names: tuple[str, ...]) -> "Scale":
+        """As text, or in a raster by their codes."""
+        order, codes = np.argsort(class_codes(names)), np.sort(class_codes(names))
+        colors = tuple(CLASSES[index % len(CLASSES)] for index in order)
+        return cls(tuple((codes[:-1] + 0.5).tolist()), colors, tuple(names[index] for index in order))
 
     @classmethod
     def signed(cls, values: Floats) -> "Scale":
@@ -57,6 +68,8 @@ class Scale:
         return cls(tuple(_rounded(x, high - low) for x in np.linspace(low, high, len(colors) + 1)[1:-1]), colors)
 
     def labels(self) -> list[str]:
+        if self.names:
+            return list(self.names)
         texts = [f"{value:.10g}" for value in self.breaks]
         if not texts:
             return [""]
@@ -65,7 +78,15 @@ class Scale:
 
 RESIDUALS = Scale((-2.5, -1.5, -0.5, 0.5, 1.5, 2.5), COLD_TO_HOT)
 RESISTANCE = Scale((0.01, 0.25, 0.5, 0.75), (*POSITIVE[:0:-1], COLD_TO_HOT[3]))
+RATIOS = Scale((0.7, 0.8, 0.9, 1.1, 1.2, 1.3), COLD_TO_HOT)
+CHANCES = Scale((0.2, 0.4, 0.6, 0.8), AMOUNT)
 CONDITION = Scale((10, 20, 30, 100), POSITIVE)
+
+
+def class_codes(names: tuple[str, ...]) -> Floats:
+    """What stands for each in a raster: its own number if all are small whole ones, or else its place, from 1."""
+    is_coded = all(name.isdecimal() and len(name) < 7 and name == str(int(name)) for name in names)
+    return np.array(names, float) if is_coded else np.arange(1.0, len(names) + 1)
 
 
 def _range(values: Floats) -> tuple[float, float]:

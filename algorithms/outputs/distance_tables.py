@@ -7,10 +7,11 @@ from qgis.core import QgsProcessingUtils
 from scipy.sparse import csr_matrix
 
 from ...core.spatial.graphs import connected_parts, nearest_costs
-from ...core.support.arrays import Floats, Indices, Mask
+from ...core.support.arrays import Indices, Mask
 from ...core.support.task import Task
 from ...core.workflows.columns import Column
 from ..inputs.distances import COLUMNS
+from ..inputs.identified import Identified
 from ..parameters import windows
 from ..parameters.outputs import DISTANCE_TABLE
 from ..run import Run
@@ -19,11 +20,14 @@ from .layers import write_table
 
 
 def write_distances(
-    run: Run, graph: csr_matrix, nodes: Indices, points: Floats, labels: np.ndarray, task: Task
+    run: Run, graph: csr_matrix, nodes: Indices, found: Identified, task: Task, origins: Identified | None = None
 ) -> None:
-    count, limit = run[windows.NEIGHBORS], run[windows.MAX_DISTANCE]
-    pairs = nearest_costs(graph, nodes, points, task.part(0, 0.3), count=count, limit=limit)
-    values = (labels[pairs.origins], labels[pairs.destinations], pairs.costs)
+    """`nodes` are those of the features, and then of any other origins."""
+    count, limit, first = run[windows.NEIGHBORS], run[windows.MAX_DISTANCE], origins or found
+    own, others = np.split(nodes, [len(found.labels)])
+    starts = others if origins else None
+    pairs = nearest_costs(graph, own, first.coords, task.part(0, 0.3), count=count, limit=limit, origins=starts)
+    values = (first.labels[pairs.origins], found.labels[pairs.destinations], pairs.costs)
     columns = [Column(*each) for each in zip(COLUMNS, values, strict=True)]
     written = write_table(run, DISTANCE_TABLE, columns, task.part(0.3, 1))
     hint = QgsProcessingUtils.LayerHint.Vector

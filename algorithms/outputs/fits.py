@@ -1,13 +1,13 @@
 """A fit's styles and figures."""
 
-from ...core.models.learning.fit import Learned
+from ...core.models.learning.learned import Learned
 from ...core.results.fit import Fit
 from ...core.results.moran import Moran
 from ...core.workflows.analysis.local import LocalAnalysis
 from ...core.workflows.columns import term_field
 from ..run import Run
 from ..text import tr
-from .colors import CONDITION, RESIDUALS, RESISTANCE, Scale
+from .colors import CHANCES, CONDITION, RATIOS, RESIDUALS, RESISTANCE, Scale
 from .reports.document import Report
 from .styles import Style
 
@@ -71,7 +71,19 @@ def learner_styles(fit: Learned) -> list[Style]:
         Style(tr("Importance: {field}").format(field=variable.name), f"IMP_{variable.name}", Scale.amount(values))
         for variable, values in zip(fit.frame.sample.variables, fit.importance.T, strict=True)
     ]
+    if fit.family.classes:
+        accuracy = Style(tr("Local accuracy"), "LOCAL_ACC", Scale.amount(fit.explained))
+        return [*class_styles(fit.family.classes), accuracy, *importances]
     return [held_out_style(), Style(tr("Local R²"), "LOCAL_R2", Scale.amount(fit.explained)), *importances]
+
+
+def class_styles(classes: tuple[str, ...]) -> list[Style]:
+    chances = [Style(tr("Probability: {name}").format(name=name), f"PROB_{name}", CHANCES) for name in classes]
+    return [Style(tr("Likeliest class"), "PREDICTED", Scale.classes(classes)), *chances]
+
+
+def ratio_style() -> Style:
+    return Style(tr("Predicted over observed"), "RATIO", RATIOS)
 
 
 def held_out_style() -> Style:

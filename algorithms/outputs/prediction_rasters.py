@@ -1,22 +1,26 @@
 """A model's predictions at every cell of its predictor rasters."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
 from ...core.results.fitted import Fitted
 from ...core.results.prediction import beyond_reach
-from ...core.support.arrays import Floats
+from ...core.support.arrays import Floats, Mask
 from ...core.support.messages import GwrError, Message, tally
 from ...core.support.task import Task
+from ...core.workflows.downscaling import Downscaler
 from ..inputs.grid import Grid
 from ..inputs.locations import Locator
+from ..inputs.masks import Outline, read_outline
 from ..inputs.predictors import Predictors
+from ..inputs.scales import TwoScales
 from ..parameters.outputs import PREDICTION_RASTER, UNCERTAINTY
 from ..run import Run
 from ..text import say
 from .audit import Audit
-from .colors import Scale
+from .colors import Scale, class_codes
 from .destinations import Destination
 from .rasters import RASTER, Raster, cell_points, write_rasters
 
@@ -39,21 +43,52 @@ def write_prediction_rasters(
     task: Task,
 ) -> None:
     flagged: Counter[str] = Counter()
+    rasters, classes = [Raster(to.label, to.path, Scale.amount) for to in files], fit.family.classes
+    if classes:
+        bands = ("PREDICTED", *(f"PROB_{name}" for name in classes))
+        rasters[0] = replace(rasters[0], scale=lambda _: Scale.classes(classes), bands=bands)
+        coded = [f"{code:g} = {name}" for code, name in zip(class_codes(classes), classes, strict=True)]
+        run.inform(Message("The first band is the likeliest class: {classes}.", classes=coded))
 
-    def values(block: Grid, part: Task) -> Floats:
-        coords, valid = cell_points(block, locator)
+    def values(block: Grid, valid: Mask, part: Task) -> Floats:
+        coords, exists = cell_points(block, locator)
         cells, complete = predictors.read(block, coords)
-        valid &= complete
-        valid[valid] = ~beyond_reach(fit.frame, fit.radii, cells.only(valid).points(fit.settings.time_scale), part)
-        found = np.full((len(cells), 2), np.nan)
+        valid &= exists & complete
+        valid[valid] = ~beyond_reach(fit.frame, fit.radii, fit.places(cells.only(valid)), part)
+        found = np.full((len(cells), len(classes) + 2), np.nan)
         if valid.any():
             prediction = fit.predict(cells.only(valid), part)
-            found[valid] = np.column_stack([prediction.mean, prediction.standard_error])
+            likeliest = [class_codes(classes)[prediction.mean.argmax(1)]] if classes else []
+            found[valid] = np.column_stack([*likeliest, prediction.mean, prediction.standard_error])
             flagged.update({say(reason): int(marked.sum()) for reason, marked in prediction.flags})
-        return found[:, : len(files)]
+        return found
 
-    write_rasters(run, [Raster(to.label, to.path, Scale.amount) for to in files], predictors.grid, values, audit, task)
-    for to in files:
-        run.give_layer(to, to.uri, RASTER)
+    outline = read_outline(run, predictors.grid, task.local())
+    write_rasters(run, rasters, predictors.grid, outline, values, audit, task)
+    _give(run, files)
     if flagged:
         run.warn(Message("Some cells' predictions are in doubt: {reasons}.", reasons=tally(flagged.items())))
+
+
+def write_downscaled(
+    run: Run,
+    files: list[Destination],
+    scales: TwoScales,
+    downscaler: Downscaler,
+    outline: Outline | None,
+    audit: Audit,
+    task: Task,
+) -> None:
+    def values(block: Grid, _: Mask, part: Task) -> Floats:
+        part.report(1.0)
+        return downscaler(scales.cells(block))
+
+    write_rasters(
+        run, [Raster(to.label, to.path, Scale.amount) for to in files], scales.grid, outline, values, audit, task
+    )
+    _give(run, files)
+
+
+def _give(run: Run, files: list[Destination]) -> None:
+    for to in files:
+        run.give_layer(to, to.uri, RASTER)

@@ -22,12 +22,13 @@ from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtXml import QDomDocument
 
 from ...core.results.fit import Fit
-from ...core.support.arrays import Floats
+from ...core.support.arrays import Floats, Mask
 from ...core.support.messages import GwrError, Message
 from ...core.support.task import Task
 from ..gdal_errors import GdalError, gdal_errors
 from ..inputs.grid import BLOCK, Grid
 from ..inputs.locations import Locator, wkt
+from ..inputs.masks import Outline
 from ..run import Run
 from ..stores import Store
 from ..text import tr
@@ -41,8 +42,14 @@ from .sidecars import add_sidecars
 NO_DATA = float(np.finfo(np.float32).min)
 OPTIONS = ("TILED=YES", "COMPRESS=DEFLATE", "ZLEVEL=1", "PREDICTOR=3", "BIGTIFF=IF_SAFER")
 STYLE_CELLS = 50_000
-STAND_IN = '<VRTDataset rasterXSize="1" rasterYSize="1"><VRTRasterBand dataType="Float32" band="1"/></VRTDataset>'
+STAND_IN = (
+    '<VRTDataset rasterXSize="1" rasterYSize="1"><GeoTransform>0, 2, 0, 0, 0, -2</GeoTransform>'
+    '<VRTRasterBand dataType="Float32" band="1"/></VRTDataset>'
+)
 RASTER = QgsProcessingUtils.LayerHint.Raster
+
+Values = Callable[[Grid, Mask, Task], Floats]
+"""A block, and which of its cells are wanted -> (cells, all the rasters' bands), NaN for NoData."""
 
 
 @dataclass(frozen=True)
@@ -51,12 +58,14 @@ class Raster:
     path: Path
     scale: Callable[[Floats], Scale]
     tags: dict[str, str] = field(default_factory=dict)
+    bands: tuple[str, ...] = ("",)
+    """Their descriptions. The style shows the first."""
 
 
 def write_rasters(
-    run: Run, rasters: list[Raster], grid: Grid, values: Callable[[Grid, Task], Floats], audit: Audit, task: Task
+    run: Run, rasters: list[Raster], grid: Grid, outline: Outline | None, values: Values, audit: Audit, task: Task
 ) -> None:
-    """`values` gives a block's cells as (cells, rasters), NaN for NoData."""
+    firsts = np.cumsum([0, *(len(raster.bands) for raster in rasters)]).tolist()
     parcels = [run.delivery.parcel(raster.label, raster.path, derived_files(raster.path)) for raster in rasters]
     samples, done, total = [], 0, grid.columns * grid.rows
     stride = total // STYLE_CELLS + 1
@@ -64,14 +73,17 @@ def write_rasters(
     try:
         with run.delivery.staging(), gdal_errors():
             for raster, parcel in zip(rasters, parcels, strict=True):
-                datasets.append(_create(parcel.file, grid, audit, raster.tags))
+                datasets.append(_create(parcel.file, grid, audit, raster))
         for column, row, block in grid.blocks():
             size = block.columns * block.rows
-            found = values(block, task.part(0.97 * done / total, 0.97 * (done + size) / total))
-            samples.append(found[np.isfinite(found).any(1)][::stride].copy())
+            wanted = outline.inside(block) if outline else np.ones(size, bool)
+            found = values(block, wanted.copy(), task.part(0.97 * done / total, 0.97 * (done + size) / total))
+            found[~wanted] = np.nan
+            samples.append(found[np.isfinite(found).any(1)][::stride, firsts[:-1]])
             with run.delivery.staging(), gdal_errors():
                 for index in range(len(datasets)):
-                    cells = np.where(np.abs(found[:, index]) < -NO_DATA, found[:, index], NO_DATA).astype(np.float32)
+                    own = found[:, firsts[index] : firsts[index + 1]].T
+                    cells = np.where(np.abs(own) < -NO_DATA, own, NO_DATA).astype(np.float32)
                     datasets[index].WriteRaster(column, row, block.columns, block.rows, cells.tobytes())
                     datasets[index].FlushCache()
             done += size
@@ -79,7 +91,12 @@ def write_rasters(
         with suppress(GdalError), gdal_errors():  # a failure to close them shows when they are read back
             datasets.clear()
     if not sum(map(len, samples)):
-        raise GwrError(Message("No raster cell is near the data and has all its values. Check the extent and the CRS."))
+        masked = Message(
+            "A cell also needs its center inside the mask (MASK), or by default inside the input's own polygons "
+            "(MASK_BY_INPUT)."
+        )
+        none = Message("No raster cell is near the data and has all its values. Check the extent and the CRS.")
+        raise GwrError(none, *[masked] * bool(outline))
     for index, (raster, parcel, sample) in enumerate(zip(rasters, parcels, np.vstack(samples).T, strict=True)):
         with run.delivery.staging():
             _read_back(parcel.file, grid, task.part(0.97, 1).step(index, len(rasters)))
@@ -95,7 +112,15 @@ def cell_points(block: Grid, locator: Locator) -> tuple[Floats, np.ndarray]:
 
 
 def write_coefficient_rasters(
-    run: Run, to: Destination, fit: Fit, grid: Grid, locator: Locator, time: float | None, audit: Audit, task: Task
+    run: Run,
+    to: Destination,
+    fit: Fit,
+    grid: Grid,
+    outline: Outline | None,
+    locator: Locator,
+    time: float | None,
+    audit: Audit,
+    task: Task,
 ) -> None:
     every, count = coefficient_files(to.path, fit.names), len(fit.names)
     wanted = [index for index in range(len(every)) if index < count or fit.is_tested(index - count)]
@@ -105,8 +130,9 @@ def write_coefficient_rasters(
         for index, path in enumerate(paths)
     ]
 
-    def values(block: Grid, part: Task) -> Floats:
-        points, valid = cell_points(block, locator)
+    def values(block: Grid, valid: Mask, part: Task) -> Floats:
+        points, exists = cell_points(block, locator)
+        valid &= exists
         if time is not None:
             points = np.column_stack([points, np.full(len(points), time * (fit.settings.time_scale or 0.0))])
         found = np.full((len(points), len(rasters)), np.nan, np.float32)
@@ -114,7 +140,7 @@ def write_coefficient_rasters(
             found[valid] = np.hstack(fit.coefficients_at(points[valid], part))[:, wanted]
         return found
 
-    write_rasters(run, rasters, grid, values, audit, task)
+    write_rasters(run, rasters, grid, outline, values, audit, task)
     # Where names ignore case, C_X.tif is the file that C_x.tif replaces.
     kept = [path for path in paths if path.exists()]
     obsolete = [old for old in earlier_coefficients(to.path) if not any(map(old.samefile, kept))]
@@ -131,14 +157,18 @@ def write_coefficient_rasters(
             run.loads[str(path)] = details
 
 
-def _create(path: Path, grid: Grid, audit: Audit, tags: dict[str, str]) -> gdal.Dataset:
+def _create(path: Path, grid: Grid, audit: Audit, raster: Raster) -> gdal.Dataset:
     options = [*OPTIONS, f"BLOCKXSIZE={BLOCK // 2}", f"BLOCKYSIZE={BLOCK // 2}"]
-    dataset = gdal.GetDriverByName("GTiff").Create(str(path), grid.columns, grid.rows, 1, gdal.GDT_Float32, options)
-    dataset.SetGeoTransform((grid.left, grid.width, 0.0, grid.top, 0.0, -grid.height))
+    dataset = gdal.GetDriverByName("GTiff").Create(
+        str(path), grid.columns, grid.rows, len(raster.bands), gdal.GDT_Float32, options
+    )
+    dataset.SetGeoTransform(grid.transform)
     if grid.crs.isValid():
         dataset.SetProjection(wkt(grid.crs))
-    dataset.SetMetadata({AUDIT_TAG: audit.text, "CONFIG_HASH": audit.record["config_hash"], **tags})
-    dataset.GetRasterBand(1).SetNoDataValue(NO_DATA)
+    dataset.SetMetadata({AUDIT_TAG: audit.text, "CONFIG_HASH": audit.record["config_hash"], **raster.tags})
+    for number, description in enumerate(raster.bands, 1):
+        dataset.GetRasterBand(number).SetNoDataValue(NO_DATA)
+        dataset.GetRasterBand(number).SetDescription(description)
     return dataset
 
 

@@ -114,6 +114,7 @@ def _classes(style: Style, names: dict[str, str]) -> Iterator[tuple[str, str, st
     for index, (label, color) in reversed(list(enumerate(zip(style.scale.labels(), style.scale.colors, strict=True)))):
         conditions = [f"{field} >= {breaks[index - 1]:.10g}"] if index else []
         conditions += [f"{field} < {breaks[index]:.10g}"] if index < len(breaks) else []
+        conditions = [f"{field} = {QgsExpression.quotedString(label)}"] if style.scale.names else conditions
         conditions += [f"{sign} <> 0"] if sign else []
         yield label or tr("The same everywhere"), " AND ".join(conditions) or f"{field} IS NOT NULL", color
     if sign:

@@ -187,6 +187,29 @@ PREDICTION_FIELDS = Fields(
     of="PREDICTION_INPUT",
     advanced=True,
 )
+PREDICTION_TIME = Text(
+    "PREDICTION_TIME",
+    Message("Date to predict at"),
+    Message(
+        "One date for all the places, as 2024-12-31, or a number if the model's time is one. It takes the place of "
+        "their time field, and of any date among their fields."
+    ),
+    advanced=True,
+)
+PREDICTION_DISTANCES = Layer(
+    "PREDICTION_DISTANCES",
+    Message("Distances from the places"),
+    Message("For a model on a distance table: another, from each place's id to the ids of the model's features."),
+    optional=True,
+    advanced=True,
+)
+PREDICTION_ID_FIELD = Field(
+    "PREDICTION_ID_FIELD",
+    Message("ID field of the places"),
+    Message("For the distances from them. By default it has the name of the model's own."),
+    of="PREDICTION_INPUT",
+    advanced=True,
+)
 SAVED_MODEL = FileToRead(
     "MODEL",
     Message("Saved model"),
@@ -199,4 +222,4 @@ REGRESSION = (*FIELDS, MODEL_TYPE, EXPOSURE, TRIALS, WEIGHT, EVENT_LEVEL, DISPER
 GLOBAL_TERMS = (GLOBAL_FIELDS, LOCAL_CATEGORIES)
 COORDINATES = (X_FIELD, Y_FIELD, FIELDS_CRS, DECIMAL_MARK)
 READING = (*COORDINATES, DATE_ORDER)
-PREDICTION = (PREDICTION_INPUT, PREDICTION_FIELDS)
+PREDICTION = (PREDICTION_INPUT, PREDICTION_FIELDS, PREDICTION_TIME, PREDICTION_DISTANCES, PREDICTION_ID_FIELD)

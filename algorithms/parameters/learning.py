@@ -6,23 +6,32 @@ from .data import MODEL_TYPE
 from .kinds import Choice, Integer, Real, Text
 
 TASK = MODEL_TYPE.but(
-    help=Message("Continuous for measurements, binary for two outcomes such as 0 and 1."),
-    options={"gaussian": Message("Continuous (regression)"), "binomial": Message("Binary (classification)")},
+    help=Message(
+        "Continuous for measurements. Classes for two outcomes such as 0 and 1, or for more, such as land use."
+    ),
+    options={
+        "gaussian": Message("Continuous (regression)"),
+        "binomial": Message("Two or more classes (classification)"),
+    },
 )
 LEARNER = Choice(
     "LEARNER",
     Message("Learner"),
-    Message("Forests and boosting find curves and interactions. The linear learner is steadier in small windows."),
+    Message(
+        "Forests and boosting find curves and interactions. The linear learner is steadier in small windows. The "
+        "blend is for when only predictions matter: it combines GWR, boosting and the nearest features' values."
+    ),
     {
         "forest": Message("Random forest"),
         "boosting": Message("Gradient boosting"),
         "linear": Message("Ridge or penalized logistic"),
+        "blend": Message("Blend"),
     },
 )
 TREES = Integer(
     "TREES",
     Message("Number of trees"),
-    Message("In each forest, or the stages of boosting."),
+    Message("In each forest, or the stages of boosting. The blend takes up to 1.6 times as many."),
     Learning.trees,
     least=1,
     most=5000,

@@ -3,7 +3,7 @@
 from qgis.core import Qgis
 
 from ...core.support.messages import Message
-from .kinds import Field, Layer, Real, Switch
+from .kinds import Field, Layer, Real, Switch, Text
 
 NETWORK = Layer(
     "NETWORK",
@@ -16,6 +16,24 @@ SPEED_FIELD = Field(
     Message("Speed field (km/h)"),
     Message("With it, distances are minutes. A speed of zero closes a line."),
     of="NETWORK",
+)
+DIRECTION_FIELD = Field(
+    "DIRECTION_FIELD",
+    Message("One-way field"),
+    Message(
+        "A line with yes, 1, F or FT goes only as it was drawn, and one with -1, T or TF only against that. With no, "
+        "0, B or nothing it goes both ways."
+    ),
+    of="NETWORK",
+)
+VALUE_FORWARD = Text(
+    "VALUE_FORWARD",
+    Message("Value for forward"),
+    Message("For a one-way field with codes of its own. Any value but this and the next then means both ways."),
+    advanced=True,
+)
+VALUE_BACKWARD = Text(
+    "VALUE_BACKWARD", Message("Value for backward"), Message("Against the way that the line was drawn."), advanced=True
 )
 CONNECT_CROSSINGS = Switch(
     "CONNECT_CROSSINGS",

@@ -16,6 +16,7 @@ from ...core.support.messages import Message
 from ..text import tr
 from .kinds import (
     FileToWrite,
+    Layer,
     Other,
     Parameter,
     Real,
@@ -67,6 +68,21 @@ EXTENT = Other(
     {"optional": True},
     advanced=True,
 )
+MASK = Layer(
+    "MASK",
+    Message("Raster mask"),
+    Message("Polygons, in any CRS. A cell whose center is outside them is NoData."),
+    Qgis.ProcessingSourceType.VectorPolygon,
+    optional=True,
+    advanced=True,
+)
+MASK_BY_INPUT = Switch(
+    "MASK_BY_INPUT",
+    Message("Mask rasters with the input's polygons"),
+    Message("If there is no other mask. Switch it off for polygons that leave gaps, such as buildings."),
+    default=True,
+    advanced=True,
+)
 REPORT = FileToWrite(
     "REPORT",
     Message("Report"),
@@ -93,7 +109,9 @@ RASTERS = Other(
 PREDICTION_RASTER = Other(
     "OUTPUT",
     Message("Prediction"),
-    Message("A GeoTIFF of the predicted value, probability or count."),
+    Message(
+        "A GeoTIFF of the predicted value, probability or count. For classes: the likeliest, then a band for each."
+    ),
     QgsProcessingParameterRasterDestination,
 )
 UNCERTAINTY = Other(
@@ -110,7 +128,7 @@ DISTANCE_TABLE = Sink(
     Qgis.ProcessingSourceType.Vector,
 )
 
-GRID = (CELL_SIZE, EXTENT, RASTER_TIME)
+GRID = (CELL_SIZE, EXTENT, MASK, RASTER_TIME)
 REPORTING = (LAYOUT, REPORT)
 
 Declaration = Parameter | QgsProcessingOutputDefinition
@@ -130,6 +148,7 @@ def fit_outputs(label: Message) -> list[Declaration]:
 def coefficient_rasters() -> list[Declaration]:
     return [
         *GRID,
+        MASK_BY_INPUT,
         RASTERS,
         QgsProcessingOutputMultipleLayers("RASTER_LAYERS", tr("All coefficient rasters")),
         QgsProcessingOutputRasterLayer("FIRST_RASTER", tr("Raster of the first field's coefficient")),
@@ -151,7 +170,7 @@ def fit_figures() -> list[QgsProcessingOutputNumber]:
     )
 
 
-def accuracy_figures() -> list[QgsProcessingOutputNumber]:
+def accuracy_figures(*, ratios: bool, rival: bool) -> list[QgsProcessingOutputNumber]:
     labels = {
         "RMSE": "RMSE",
         "MAE": "MAE",
@@ -160,6 +179,9 @@ def accuracy_figures() -> list[QgsProcessingOutputNumber]:
         "LOG_LOSS": tr("Log loss"),
         "BRIER": tr("Brier score"),
         "AUC": "AUC",
+        "ACCURACY": tr("Accuracy"),
     }
+    if ratios:
+        labels |= {"MEDIAN_RATIO": tr("Median ratio"), "COD": "COD", "PRD": "PRD", "PRB": "PRB"}
     beside = {f"GLOBAL_{name}": tr("{score} of the global model").format(score=label) for name, label in labels.items()}
-    return results(**labels, **beside)
+    return results(**labels, **beside if rival else {})

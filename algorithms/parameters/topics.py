@@ -25,7 +25,7 @@ TOPICS: list[tuple[Message, tuple[Parameter, ...]]] = [
     ),
     (Message("Reading"), data.READING),
     (Message("Prediction"), data.PREDICTION),
-    (Message("Outputs"), (inference.STANDARDIZE, outputs.LAYOUT, *outputs.GRID)),
+    (Message("Outputs"), (inference.STANDARDIZE, outputs.LAYOUT, *outputs.GRID, outputs.MASK_BY_INPUT)),
 ]
 
 

@@ -12,9 +12,11 @@ from ..support.messages import GwrError, Message, refuse
 from ..support.task import Progress
 from ..workflows import storage, validation
 from ..workflows.analysis.base import Inference
+from ..workflows.scoring import score
 from .arguments import checked, record_of, task_of
 from .manual import documented
-from .reading import SOURCE, PythonStudy, read_rows
+from .new_rows import read_moment, read_outcomes, read_rows
+from .reading import SOURCE, PythonStudy
 from .results import CrossValidation, Learner, Model, Predictions, Regression
 
 
@@ -28,6 +30,9 @@ def predict(
     trials: ArrayLike | None = None,
     panel: ArrayLike | None = None,
     times: ArrayLike | None = None,
+    prediction_time: Any = None,
+    distances: Any = None,
+    y: ArrayLike | None = None,
     crs: Any = None,
     lonlat: bool = False,
     alpha: float = 0.05,
@@ -44,15 +49,18 @@ def predict(
     given = checked(locals())
     refuse(Inference(alpha=given["alpha"]).problems())
     rows, selection, index = read_rows(_model(fit).study, given)
+    observed = read_outcomes(fit.study, given, len(selection))
     found = fit.core.predict(rows, task_of(given), given["alpha"])
-    return Predictions.of(fit.core, found, rows.trials, selection, index)
+    scored = score(fit.core, rows, None if observed is None else observed[selection.used], found.mean)
+    return Predictions.of(fit.core, found, rows.trials, scored, selection, index)
 
 
 @documented
 def validate(
     fit: Model,
     *,
-    by: Literal["blocks", "sites", "rows"] = "blocks",
+    by: Literal["blocks", "sites", "rows", "latest"] = "blocks",
+    since: Any = None,
     folds: int = 5,
     seed: int = 0,
     threads: int | None = None,
@@ -62,7 +70,10 @@ def validate(
     given = checked(locals())
     if by not in validation.FOLDS_BY:
         raise GwrError(Message("{name} must be one of {choices}.", name="by", choices=validation.FOLDS_BY))
-    found = validation.validate(_model(fit).recipe, task_of(given), by=by, count=given["folds"], seed=given["seed"])
+    if since is not None and by != "latest":
+        raise GwrError(Message("{name} has no meaning without {partner}.", name="since", partner='by="latest"'))
+    recipe, start = _model(fit).recipe, None if since is None else read_moment("since", since, fit.study)
+    found = validation.validate(recipe, task_of(given), by=by, count=given["folds"], seed=given["seed"], since=start)
     return CrossValidation(found, fit.study)
 
 

@@ -13,7 +13,7 @@ from ..support.task import Task
 Record = TypeVar("Record")
 KINDS: dict[type, tuple[Any, ...]] = {bool: (bool, np.bool_), int: (Integral,), float: (Real,), str: (str,)}
 TYPES: dict[type, str] = {
-    bool: "adaptive standardize test_variation lonlat local_categories crossings log_y resist_outliers",
+    bool: "adaptive standardize test_variation lonlat local_categories crossings log_y resist_outliers keep_positive",
     int: "neighbor_limit seed threads trees max_depth min_leaf group_size folds neighbors",
     float: "bandwidth min_bandwidth max_bandwidth step time_scale alpha max_features learning_rate penalty "
     "global_weight max_distance tolerance",

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import coo_matrix, csr_matrix
 
+from ..spatial.directions import directions_of
 from ..spatial.graphs import EDGE_TOLERANCES, nearest_costs, undirected_graph
-from ..spatial.streets import MINUTES_PER_METER, build_streets
+from ..spatial.streets import MINUTES_PER_METER, Segments, build_streets
 from ..support.arrays import Floats, Indices
 from ..support.messages import GwrError, Message
 from ..support.task import Progress, Task
@@ -15,6 +16,7 @@ from .arguments import checked, task_of
 from .manual import documented
 from .optional import needing
 from .places import Located, Metric
+from .values import Values
 
 
 @documented
@@ -22,7 +24,9 @@ def network_distances(
     coords: Any,
     lines: Any,
     *,
+    origins: Any = None,
     speeds: ArrayLike | None = None,
+    directions: ArrayLike | None = None,
     crossings: bool = False,
     tolerance: float = 0.0,
     neighbors: int | None = None,
@@ -47,10 +51,23 @@ def network_distances(
     kept = (np.diff(part_of) == 0) & (np.abs(np.diff(vertices, axis=0)).sum(1) > 0) & np.isfinite(rates)
     if not kept.any():
         raise GwrError(Message("{layer} has no lines that can be traveled.", layer="lines"))
-    used = np.flatnonzero(np.isfinite(points).all(1))
-    segments = vertices[:-1][kept], vertices[1:][kept], rates[kept]
-    streets = build_streets(*segments, points[used], task.part(0, 0.2), tolerance=tolerance, crossings=crossings)
-    return _table(streets.graph, streets.nodes, points, used, given, task.part(0.2, 1))
+    ways = np.zeros(len(lines), int)
+    if directions is not None:
+        ways = directions_of("directions", Values.of(directions, "directions").labels())
+        if len(ways) != len(lines):
+            raise GwrError(Message("directions must have a value for each line."))
+    new = points[:0]
+    if origins is not None:
+        new = metric.coords(Located.of(origins, None if hasattr(origins, "geometry") else places.crs or None))
+    used, starts = (np.flatnonzero(np.isfinite(each).all(1)) for each in (points, new))
+    segments = Segments(vertices[:-1][kept], vertices[1:][kept], rates[kept], ways[line_of[part_of[1:]]][kept])
+    every = np.vstack([points[used], new[starts]])
+    streets = build_streets(segments, every, task.part(0, 0.2), tolerance=tolerance, crossings=crossings)
+    if origins is None:
+        return _table(streets.graph, streets.nodes, points, used, given, task.part(0.2, 1))
+    (nodes, first), part = np.split(streets.nodes, [len(used)]), task.part(0.2, 1)
+    pairs = nearest_costs(streets.graph, nodes, new[starts], part, count=neighbors, limit=max_distance, origins=first)
+    return coo_matrix((pairs.costs, (starts[pairs.origins], used[pairs.destinations])), (len(new), len(points)))
 
 
 @documented

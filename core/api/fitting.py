@@ -167,7 +167,7 @@ def fit_learner(
     weights: ArrayLike | None = None,
     log_terms: Columns = (),
     log_y: bool = False,
-    learner: Literal["forest", "boosting", "linear"] = "forest",
+    learner: Literal["forest", "boosting", "linear", "blend"] = "forest",
     estimator: Any = None,
     trees: int = 100,
     max_depth: int | None = None,

@@ -12,7 +12,8 @@ MEANINGS = {
     "X": "A data frame, a dict of columns or an array, without an intercept. Columns of words, and pandas' "
     "categoricals, are categories, and dates count in years. A row with a missing value is left out, with the reason "
     "in its flags. None smooths y by itself.",
-    "y": "The dependent values. In a binary model, 0 and 1 or two labels; with trials, the number of cases.",
+    "y": "The dependent values. In a binary model, 0 and 1 or two labels; with trials, the number of cases. A "
+    "learner takes more than two labels too. predict scores against it; by default against X's column of that name.",
     "fit": "What a fitting function or load_model gave.",
     "crs": "The CRS of coords, in any form pyproj takes. Distances are then meters, and on the ellipsoid where the "
     "map distorts them. By default a GeoSeries' own; plain coordinates are taken as they are.",
@@ -49,7 +50,8 @@ MEANINGS = {
     "neighbor_limit": "Keeps only the nearest so many rows in each window.",
     "times": "Dates or numbers. Rows are then near if they are close in both space and time.",
     "time_scale": "The distance that one day, or one unit of numeric times, is worth. None searches for it.",
-    "distances": "Replaces straight lines: a sparse square matrix, or a dense one with inf where there is no way.",
+    "distances": "Replaces straight lines: a sparse square matrix, or a dense one with inf where there is no way. For "
+    "predict, it has a row for each new place, and a column for each row of the fit.",
     "errors": "Robust errors and intervals allow for unequal, heavy-tailed and correlated noise. Classic ones do not.",
     "significance": "Map-wide aims at alpha for the chance that a column with no effect is marked anywhere.",
     "standardize": "Adds a Z_ field for each coefficient, in standard deviations.",
@@ -58,7 +60,8 @@ MEANINGS = {
     "seed": "The same seed gives the same result.",
     "threads": "By default all cores, up to 8. Results do not depend on it.",
     "progress": "Takes the fraction done, and returns True to cancel, which raises Canceled.",
-    "learner": "Forests and boosting find curves and interactions. The linear learner is steadier in small windows.",
+    "learner": "Forests and boosting find curves and interactions. The linear learner is steadier in small windows. "
+    "The blend of GWR, boosting and the nearest rows is for when only predictions matter.",
     "estimator": "Replaces learner: any scikit-learn estimator whose fit takes sample_weight.",
     "trees": "In each forest, or the stages of boosting.",
     "max_depth": "By default unlimited in a forest, and 3 in boosting.",
@@ -71,9 +74,16 @@ MEANINGS = {
     "global_weight": "Predictions are (local + weight × global) / (1 + weight).",
     "executor": "Fits the local models elsewhere, such as a Dask client's get_executor(pure=False).",
     "path": "A .gwr file, from a tool or from a fit's save.",
-    "by": "Hold out spatial blocks, whole sites, or single rows.",
+    "by": "Hold out spatial blocks, whole sites, single rows, or the latest of as many parts in time as folds.",
+    "since": "The date or time at which the latest period starts, in place of a share of the rows.",
+    "prediction_time": "One date, or numeric time, for all the places. It replaces times, and any column of dates.",
+    "coarse": "A grid of means, with NaN where there is none.",
+    "predictors": "A list or a dict of finer grids of one shape, which cover the same area as coarse.",
+    "keep_positive": "Whether no value may be below zero if no coarse one is.",
+    "origins": "New places. The table is then from them to coords, for predict.",
+    "directions": "For each line: 1 or yes if it goes only as drawn, -1 only against that, and 0 or no both ways.",
     "folds": "The model is fitted once for each.",
-    "lines": "A GeoSeries of roads, paths or rivers. They are two-way, and meet where they share a vertex.",
+    "lines": "A GeoSeries of roads, paths or rivers. They meet where they share a vertex.",
     "speeds": "Each line's, in km/h. Distances are then minutes. Zero closes a line.",
     "crossings": "Whether lines also meet wherever they cross.",
     "tolerance": "Vertices or polygons this close meet: meters for lines, the CRS's unit for polygons.",

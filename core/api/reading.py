@@ -9,8 +9,7 @@ import numpy as np
 from scipy.sparse import coo_matrix, issparse
 
 from ..data.checks import sample_problems
-from ..data.levels import binary_outcome, checked_levels, codes_of, label, levels_of
-from ..data.matching import Matching, Offer
+from ..data.levels import binary_outcome, checked_levels, class_outcomes, codes_of, has_many_classes, label, levels_of
 from ..data.sample import Rows, Sample, Variable
 from ..data.selection import Selection, Sieve
 from ..data.settings import Settings
@@ -50,7 +49,7 @@ def read_study(given: dict[str, Any]) -> PythonStudy:
     extras = {name: Values.of(given[name], name) for name in ("y", *EXTRAS) if given.get(name) is not None}
     if "y" not in extras:
         raise GwrError(Message("Choose a dependent field."))
-    refuse(_length_problems(len(places.xy), columns, extras))
+    refuse(size_problems(len(places.xy), columns, extras))
     index, y = index_of(**{name: given.get(name) for name in ("X", "y", "coords", *EXTRAS)}), extras.pop("y")
     scales = {name: _scales(name, given.get(name)) for name in ("bandwidths", "time_scales")}
     settings = record_of(Settings, given | scales)
@@ -58,13 +57,17 @@ def read_study(given: dict[str, Any]) -> PythonStudy:
 
     sieve, metric = Sieve(), Metric.suited_to(places)
     coords = sieve.located(metric.coords(places))
-    outcomes, event = _response(y, settings, given.get("event"))
+    may_be_many = "learner" in given and settings.family == "binomial" and given.get("event") is None
+    if may_be_many and has_many_classes(labels := y.labels()):
+        (outcomes, classes), event = class_outcomes(y.name, labels), None
+    else:
+        (outcomes, event), classes = _response(y, settings, given.get("event")), ()
     sieve.present(y.name, outcomes)
     variables = tuple(_variables(columns, given))
     weights = _amounts(sieve, extras.get("weights"))
     site_names = levels_of(extras["panel"].labels()) if "panel" in extras else ()
-    rows, selection, dated = _rows(sieve, coords, variables, columns, extras, site_names, is_new=False)
-    used, pairs = selection.used, _pairs(given.get("distances"), len(coords))
+    rows, selection, dated = sieved_rows(sieve, coords, variables, columns, extras, site_names, is_new=False)
+    used, pairs = selection.used, pairs_of(given.get("distances"), len(coords), len(coords))
     sample = Sample(
         **vars(rows),
         y=outcomes[used],
@@ -74,6 +77,7 @@ def read_study(given: dict[str, Any]) -> PythonStudy:
         weights=None if weights is None else weights[used],
         site_names=site_names,
         event=event,
+        classes=classes,
         ids=used,
         pairs=pairs and pairs.among(used, len(coords)),
     )
@@ -82,47 +86,7 @@ def read_study(given: dict[str, Any]) -> PythonStudy:
     return PythonStudy(selection, sample, settings, Schema(crs=metric.crs, dated=dated, **names), index)
 
 
-def read_rows(study: Study, given: dict[str, Any]) -> tuple[Rows, Selection, Any]:
-    """The places to predict at, which of them are usable, and their index."""
-    sample, schema = study.sample, study.schema
-    places = Located.of(given["coords"], given.get("crs"), lonlat=given.get("lonlat", False))
-    offered, named = columns_of(given["X"])
-    extras = {name: Values.of(given[name], name) for name in EXTRAS if given.get(name) is not None}
-    refuse(_extra_problems(extras, schema))
-    offers = [Offer.named(each.name) if named else Offer(each.name, []) for each in offered]
-    matching = Matching.by_name(_names(sample), offers)
-    # If both sides have names of their own, a column with another name is another variable.
-    if not named or _names(sample) == [f"x{j + 1}" for j in range(len(sample.variables))]:
-        matching = matching.then_by_order(len(sample.variables))
-    if missing := matching.missing():
-        raise GwrError(
-            Message(
-                "X lacks {missing}. The model takes these columns, by name, or in order from an array: {needed}.",
-                missing=missing,
-                needed=_names(sample),
-            )
-        )
-    columns = [offered[index] for _, index in sorted(matching.found.items())]
-    refuse(_length_problems(len(places.xy), columns, extras))
-    if "exposure" in extras and (extras["exposure"].numbers() < 0).any():
-        raise GwrError(Message("exposure must not be negative."))
-    sieve = Sieve()
-    coords = sieve.located(Metric(schema.crs, sample.coords.shape[1] == 3).coords(places))
-    if coords.shape[1] != sample.coords.shape[1]:
-        raise GwrError(
-            Message(
-                "coords must have {count} {count:column|columns}, as the model's own do.", count=sample.coords.shape[1]
-            )
-        )
-    rows, selection, dated = _rows(sieve, coords, sample.variables, columns, extras, sample.site_names, is_new=True)
-    if dated != schema.dated:
-        raise GwrError(Message("times must be dates if the model's own were, and numbers if they were not."))
-    if named and len(matching.by_order) > 1:
-        refuse(matching.misfits(sample, lambda j: rows.X[:, j]))
-    return rows, selection, index_of(**{name: given.get(name) for name in ("X", "coords", *EXTRAS)})
-
-
-def _rows(
+def sieved_rows(
     sieve: Sieve,
     coords: Floats,
     variables: tuple[Variable, ...],
@@ -165,23 +129,9 @@ def _amounts(sieve: Sieve, values: Values | None) -> Floats | None:
     return None if values is None else sieve.positive(values.name, sieve.present(values.name, values.numbers()))
 
 
-def _length_problems(rows: int, columns: list[Values], extras: dict[str, Values]) -> list[Message]:
+def size_problems(rows: int, columns: list[Values], extras: dict[str, Values]) -> list[Message]:
     whole = list(length_problems(rows, X=next(iter(columns), None), **extras))
     return whole or [problem for column in columns for problem in length_problems(rows, **{column.name: column})]
-
-
-def _names(sample: Sample) -> list[str]:
-    return [variable.name for variable in sample.variables]
-
-
-def _extra_problems(extras: dict[str, Values], schema: Schema) -> Iterator[Message]:
-    """No column of X stands in for one of them: a series keeps its name when its unit is changed."""
-    for keyword, role in EXTRAS.items():
-        field = getattr(schema, role)
-        if field and keyword not in extras and keyword in ("exposure", "times"):
-            yield Message("The model was fitted with {name} ({field}), so give that too.", name=keyword, field=field)
-        if keyword in extras and not field:
-            yield Message("The model was fitted without {name}, so leave that out.", name=keyword)
 
 
 def _named(columns: list[Values], names: Any) -> list[Values]:
@@ -270,14 +220,21 @@ def _idle_keywords(given: dict[str, Any], settings: Settings) -> Iterator[Messag
             yield Message("{name} has no meaning without {partner}.", name=name, partner=partner)
 
 
-def _pairs(distances: Any, rows: int) -> Pairs | None:
+def pairs_of(distances: Any, rows: int, columns: int) -> Pairs | None:
     if distances is None:
         return None
     if isinstance(distances, str):
         raise TypeError(f"distances must be a matrix, not {distances!r}")
     table = coo_matrix(distances) if issparse(distances) else np.asarray(distances, float)
-    if table.shape != (rows, rows):
-        raise GwrError(Message("distances must have a row and a column for each of the {rows:,} places.", rows=rows))
+    if table.shape != (rows, columns):
+        raise GwrError(
+            Message(
+                "distances must have a row for each of the {rows:,} places, and a column for each of the model's "
+                "{columns:,}.",
+                rows=rows,
+                columns=columns,
+            )
+        )
     if isinstance(table, np.ndarray):
         origins, destinations = np.nonzero(np.isfinite(table))
         return Pairs(origins, destinations, table[origins, destinations])

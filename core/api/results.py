@@ -1,22 +1,24 @@
 """What Python's callers get. Arrays have a row for each one that was given, with NaN where it was left out."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 
+from ..data.levels import label
 from ..data.selection import Selection
 from ..families import Family
-from ..models.learning.fit import Learned
+from ..models.learning.blend.parts import PARTS
+from ..models.learning.learned import Learned
 from ..results.fit import Fit
 from ..results.fitted import Fitted
 from ..results.prediction import Prediction
 from ..solvers.summary import Summary
 from ..support.arrays import Floats
-from ..support.messages import Flags, GwrError, Message
+from ..support.messages import Flags, GwrError, Message, raised
 from ..support.task import Task
 from ..workflows.analysis.base import Analysis, Inference, Table
 from ..workflows.analysis.local import LocalAnalysis
@@ -25,6 +27,7 @@ from ..workflows.audit import audit_record
 from ..workflows.columns import Column, for_all_rows, prediction_columns
 from ..workflows.comparison import Comparison
 from ..workflows.recipe import KINDS, Recipe, analyze
+from ..workflows.scoring import Scored
 from ..workflows.storage import SavedModel, save_model
 from ..workflows.validation import Validation
 from .optional import needing
@@ -114,7 +117,11 @@ class Model(_Fields, Generic[F]):
         """The file that the tools write and read. It holds the rows, so share it only as you would the data."""
         if self.recipe.learning and self.recipe.learning.estimator is not None:
             raise GwrError(Message("A model with an estimator of your own cannot be saved in this format. Pickle it."))
-        save_model(path, SavedModel(self.recipe, self.core.settled(), self.study.schema, self.audit, self.study.labels))
+        recipe, labels = self.recipe, self.study.labels
+        if recipe.sample.pairs and recipe.sample.keys is None:  # for the tools' tables
+            keys = np.array([label(each) for each in (self.study.selection.used if labels is None else labels)])
+            recipe = replace(recipe, sample=replace(recipe.sample, keys=keys))
+        save_model(path, SavedModel(recipe, self.core.settled(), self.study.schema, self.audit, labels))
 
     def __repr__(self) -> str:
         sample = self.study.sample
@@ -237,6 +244,16 @@ class Learner(Model[Learned]):
     """Local machine learning."""
 
     @property
+    def classes(self) -> tuple[str, ...]:
+        """If there are more than two: the columns of `held_out`, and of a prediction's `mean`."""
+        return self.core.family.classes
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """In a blend, each part's."""
+        return dict(zip(map(str, PARTS), getattr(self.core, "shares", np.zeros(0)).tolist(), strict=False))
+
+    @property
     def held_out(self) -> Floats:
         """Each row's prediction by a model that never saw it."""
         return self._spread(self.core.mean)
@@ -249,7 +266,10 @@ class Learner(Model[Learned]):
 
 @dataclass(frozen=True, repr=False)
 class Predictions(_Fields):
-    """On the scale of y. The interval is for a new observation, but in a binary or count model for the mean."""
+    """On the scale of y. The interval is for a new observation, but in a binary or count model for the mean.
+
+    With more than two classes, `mean` has a probability for each, and there is no interval.
+    """
 
     mean: Floats
     standard_error: Floats
@@ -259,19 +279,26 @@ class Predictions(_Fields):
     coefficient_errors: Floats | None
     """On a grid, these two are what the tools write as coefficient rasters. None for a learner."""
     flags: Flags
+    scores: dict[str, float]
+    """Against the places' own outcomes, as validation's; empty if they have none."""
     _fields: tuple[Selection, list[Column], Flags, Any] = field(repr=False)
 
     @classmethod
     def of(
-        cls, fit: Fitted, found: Prediction, trials: Floats | None, selection: Selection, index: Any
+        cls,
+        fit: Fitted,
+        found: Prediction,
+        trials: Floats | None,
+        scored: Scored | None,
+        selection: Selection,
+        index: Any,
     ) -> "Predictions":
         errors = found.coefficient_errors() if found.coefficient_errors else None
         arrays = (found.mean, found.standard_error, found.low, found.high, found.coefficients, errors)
         values: list[Any] = [None if each is None else selection.spread(each) for each in arrays]
-        values += [
-            selection.with_flags(found.flags),
-            (selection, prediction_columns(fit, found, trials), found.flags, index),
-        ]
+        columns = prediction_columns(fit, found, trials) + (scored.columns if scored else [])
+        values += [selection.with_flags(found.flags), scored.scores if scored else {}]
+        values.append((selection, columns, found.flags, index))
         return cls(*values)
 
     def __repr__(self) -> str:
@@ -293,7 +320,7 @@ class CrossValidation(_Fields):
 
     @property
     def scores(self) -> dict[str, float]:
-        """RMSE and MAE, with R2; or DEVIANCE; or LOG_LOSS, BRIER and AUC."""
+        """Under the names of the tool's results, such as RMSE, R2, AUC or COD."""
         return self.core.scores
 
     @property
@@ -303,13 +330,20 @@ class CrossValidation(_Fields):
 
     @property
     def predicted(self) -> Floats:
-        return self.study.selection.spread(self.core.predicted)
+        return self._selection.spread(self.core.predicted)
+
+    @property
+    def _selection(self) -> Selection:
+        whole = self.study.selection
+        earlier = np.isin(np.arange(len(whole)), np.delete(whole.used, self.core.tested))
+        excluded = raised([*whole.excluded, (Message("before the latest period"), earlier)])
+        return replace(whole, used=whole.used[self.core.tested], excluded=excluded)
 
     def __repr__(self) -> str:
         return _page(self.core.findings(), self.core.contest.table(), self.core.warnings)
 
     def _columns(self) -> list[Column]:
-        return for_all_rows(self.study.selection, self.core.columns(), self.core.flags)
+        return for_all_rows(self._selection, self.core.columns(), self.core.flags)
 
     def _index(self) -> Any:
         return self.study.index

@@ -49,7 +49,7 @@ def sample_problems(sample: Sample, settings: Settings) -> Iterator[Message]:
                 limit=MAX_MAGNITUDE,
             )
             return
-    for name, values in [(sample.dependent, sample.outcomes), *columns[1:]]:
+    for name, values in [(sample.dependent, sample.y if sample.classes else sample.outcomes), *columns[1:]]:
         if np.ptp(values) <= max(1e-13 * np.abs(values).max(), 1 / MAX_MAGNITUDE):
             yield Message(
                 "{field} has the same value in every usable feature, so it cannot be part of a model. "
@@ -232,7 +232,7 @@ def sample_warnings(sample: Sample, site: Indices) -> Iterator[Message]:
                 levels=some(alike),
             )
     numeric = [(v.name, values) for v, values in zip(sample.variables, sample.X.T, strict=True) if not v.levels]
-    for name, values in [(sample.dependent, sample.y), *numeric]:
+    for name, values in [*[(sample.dependent, sample.y)] * (not sample.classes), *numeric]:
         for rows in _strays(np.ascontiguousarray(values)):
             yield Message(
                 "{field} is {value:g} in {ids:feature|features} {ids}, far from all its other values. If that is a "

@@ -7,6 +7,7 @@ import numpy as np
 from ..families.binomial import needs_two_outcomes
 from ..support.arrays import Floats
 from ..support.messages import GwrError, Message, some
+from .sample import Sample
 
 NO_LABEL = {"", "na", "n/a", "#n/a", "nan", "null"}
 MAX_LEVELS = 100
@@ -70,6 +71,26 @@ def binary_outcome(field: str, labels: Sequence[str], event: str | None) -> tupl
         raise GwrError(_no_level(field, event, sorted(spellings.values())))
     outcomes = {text: float(text == chosen) for text in spellings}
     return np.array([outcomes.get(text.casefold(), np.nan) for text in labels]), spellings[chosen]
+
+
+def class_outcomes(field: str, labels: Sequence[str], classes: tuple[str, ...] = ()) -> tuple[Floats, tuple[str, ...]]:
+    """Indices into the classes, by default those that occur; NaN for any other label. Letter case does not count."""
+    spellings = {text.casefold(): text for text in reversed(classes or checked_levels(field, labels))}
+    classes = classes or tuple(sorted(spellings.values(), key=lambda text: (len(text) * text.isdigit(), text)))
+    codes = {text.casefold(): float(code) for code, text in enumerate(classes)}
+    return np.array([codes.get(text.casefold(), np.nan) for text in labels]), classes
+
+
+def outcomes_like(sample: Sample, labels: Sequence[str]) -> Floats:
+    """New labels, coded as a model of labels has its own."""
+    if sample.classes:
+        return class_outcomes(sample.dependent, labels, sample.classes)[0]
+    event = str(sample.event).casefold()
+    return np.array([np.nan if text.lower() in NO_LABEL else float(text.casefold() == event) for text in labels])
+
+
+def has_many_classes(labels: Iterable[str]) -> bool:
+    return len({text.casefold() for text in levels_of(labels)}) > 2
 
 
 def _no_level(field: str, level: str | None, levels: Sequence[str]) -> Message:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..families import FAMILIES, Family
+from ..families.classes import Classes
 from ..families.proportions import Proportion
 from ..spatial.distance_table import Pairs
 from ..support.arrays import Floats, Indices, Mask
@@ -69,6 +70,8 @@ class Rows(Places):
     trials: Floats | None = None
     panel: Floats | None = None
     """Indices into a model's `site_names`, and -1 for any other site."""
+    links: Pairs | None = None
+    """For a model on a distance table: the costs from these places to its rows."""
 
     @staticmethod
     def among(used: Indices, coords: Floats, columns: list[Floats], **optional: Floats | None) -> "Rows":
@@ -89,7 +92,7 @@ class Sample(Rows):
 
     VALUES: ClassVar[tuple[str, ...]] = ("coords", "X", "y", "exposure", "times", "weights", "trials", "panel")
     """The arrays with an entry for each row that a result depends on."""
-    ARRAYS: ClassVar[tuple[str, ...]] = (*VALUES, "ids")
+    ARRAYS: ClassVar[tuple[str, ...]] = (*VALUES, "ids", "keys")
 
     y: Floats
     """In the dependent field's own unit."""
@@ -98,12 +101,16 @@ class Sample(Rows):
     log_y: bool = False
     weights: Floats | None = None
     site_names: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()
+    """If y is indices into more than two."""
     event: str | None = None
     """In a binary model of labels, the one that counts as 1."""
     ids: Indices | None = None
     """What messages call each row; by default its position."""
     pairs: Pairs | None = None
     """A distance table, which replaces straight lines."""
+    keys: Floats | None = None
+    """As text, the ids by which distance tables know each row."""
 
     @property
     def arrays(self) -> dict[str, Any]:
@@ -125,7 +132,9 @@ class Sample(Rows):
 
     @property
     def outcomes(self) -> Floats:
-        """What a prediction's mean is for: y, or its share of the trials."""
+        """What a prediction's mean is for: y, its share of the trials, or a column for each class."""
+        if self.classes:
+            return np.eye(len(self.classes))[self.y.astype(int)]
         return self.y if self.trials is None else self.y / self.trials
 
     @property
@@ -138,7 +147,21 @@ class Sample(Rows):
 
     def family(self, name: str) -> Family:
         """The one that a model type starts from on these rows."""
+        if self.classes:
+            return Classes(classes=self.classes)
         return FAMILIES[name] if self.trials is None else Proportion()
+
+    @property
+    def dates(self) -> Floats | None:
+        """Each row's time, or else its first date among the variables."""
+        days = (values for each, values in zip(self.variables, self.X.T, strict=True) if each.origin is not None)
+        return next(days, None) if self.times is None else self.times
+
+    def as_regression(self) -> "Sample":
+        """More than two classes become the commonest against the rest."""
+        if not self.classes:
+            return self
+        return replace(self, y=1.0 * (self.y == np.bincount(self.y.astype(int)).argmax()), classes=())
 
     def with_variables(self, kept: Mask) -> "Sample":
         return replace(self, X=self.X[:, kept], variables=tuple(compress(self.variables, kept)))

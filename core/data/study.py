@@ -7,6 +7,8 @@ from .sample import Sample
 from .selection import Selection
 from .settings import Settings
 
+NO_TIME = Message("The model has no time field, and no date among its fields. Fit it with one, or leave the time out.")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Schema:
@@ -23,6 +25,8 @@ class Schema:
     weight: str = ""
     trials: str = ""
     panel: str = ""
+    key: str = ""
+    """The ID field of a distance table."""
 
 
 @dataclass(frozen=True)

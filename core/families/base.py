@@ -56,6 +56,8 @@ class Family(ABC):
 
     overdispersion: float = 0.0
     """A parameter of V itself, which is estimated about the means: a count's α, or the trials' ρ. Zero if none."""
+    classes: tuple[str, ...] = ()
+    """If there are more than two."""
 
     @abstractmethod
     def link(self, mean: float) -> float: ...

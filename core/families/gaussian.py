@@ -39,4 +39,4 @@ class Gaussian(Family):
 
     def accuracy(self, y: Floats, predicted: Floats, weights: Floats) -> dict[str, float]:
         left, whole = ((weights * (y - mean) ** 2).sum() for mean in (predicted, np.average(y, weights=weights)))
-        return {"R2": float(1 - left / whole)}
+        return {"R2": float(1 - left / whole) if whole else math.nan}

@@ -9,7 +9,7 @@ from ..data.checks import sample_warnings
 from ..data.frame import Frame
 from ..data.sample import Sample
 from ..solvers.summary import FULL_LEVERAGE
-from ..support.messages import Message
+from ..support.messages import Message, some
 from .fit import ISOLATED, PENALIZED, UNCONVERGED, Estimates, Fit
 
 CLEAR_GAIN = 10.0
@@ -174,6 +174,12 @@ def fit_notes(fit: Fit) -> Iterator[Message]:
 
 
 def event_notes(sample: Sample) -> Iterator[Message]:
+    if sample.classes:
+        yield Message(
+            "The model gives a probability for each class of {field}: {classes}.",
+            field=sample.dependent,
+            classes=some(sample.classes, 20),
+        )
     if sample.event is not None:
         yield Message(
             "The model gives the probability that {field} is “{event}”.", field=sample.dependent, event=sample.event

@@ -26,7 +26,7 @@ from .errors import Errors, critical_t
 from .fitted import Fitted
 from .intervals import Intervals
 from .linearized import Linearized, Reaction, Residuals
-from .prediction import FAR, Prediction, beyond_reach
+from .prediction import Prediction, beyond_reach, reach_flags
 
 PENALIZED = Message("penalized: separation or no events nearby")
 UNCONVERGED = Message("did not converge")
@@ -173,8 +173,8 @@ class Fit(Fitted):
     def _predict_from(
         self, rows: Rows, design: Floats, offset: Floats, offset_variances: Floats | float, task: Task, alpha: float
     ) -> Prediction:
-        terms, family, points = self.frame.terms, self.family, rows.points(self.settings.time_scale)
-        far = beyond_reach(self.frame, self.radii, points, task)
+        terms, family, points = self.frame.terms, self.family, self.places(rows)
+        far = reach_flags(self.frame, self.radii, self.bandwidth, points, task)
         estimates = self.surfaces.estimate(points, design, task.part(0, 0.8))
         spread, link = cache(lambda: self.errors.at(points, task.part(0.8, 1))), estimates.link + offset
         later = self._beyond_period(rows)
@@ -186,7 +186,7 @@ class Fit(Fitted):
         noise = 1 / family.working_weight(mean) if family.has_scale else 0.0
         unit = np.sqrt(estimates.link_variances + offset_variances + noise)
         if family.has_scale and self.errors.sandwiches:
-            margins = self._intervals.at(points, link, alpha, task.threads)
+            margins = self._intervals.at(rows.points(self.settings.time_scale), link, alpha, task.threads)
             error, low, high = unit * margins.standard_error, unit * margins.low, unit * margins.high
             error *= self._off_the_link
         elif family.has_scale:
@@ -203,7 +203,7 @@ class Fit(Fitted):
             high=family.mean(link + high),
             coefficients=estimates.coefficients,
             coefficient_errors=lambda: spread().standard_errors(estimates.variances),
-            flags=[*raised([(FAR, far), (CARRIED, later)]), *estimates.flags(terms.names), *terms.unseen_flags(rows.X)],
+            flags=[*far, *raised([(CARRIED, later)]), *estimates.flags(terms.names), *terms.unseen_flags(rows.X)],
         )
 
     def _beyond_period(self, rows: Rows) -> Mask:

@@ -5,13 +5,16 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from ..bandwidth.ranges import Range
 from ..data.frame import Frame
 from ..data.sample import Rows
 from ..data.settings import Settings
 from ..families import Family
+from ..spatial.distance_table import NEEDS_DISTANCES
 from ..support.arrays import Floats
-from ..support.messages import Flags, Message
+from ..support.messages import Flags, GwrError, Message
 from ..support.task import Task
 from .prediction import Prediction
 
@@ -52,6 +55,15 @@ class Fitted(ABC):
     @abstractmethod
     def bandwidth(self) -> float:
         """The narrowest; infinite in a global model."""
+
+    def places(self, rows: Rows) -> Floats:
+        """New rows as its neighborhood knows them."""
+        if not self.frame.pairs:
+            return rows.points(self.settings.time_scale)
+        if rows.links is None:
+            raise GwrError(NEEDS_DISTANCES)
+        every, count = np.arange(len(rows)), len(self.frame)
+        return rows.links.between(every, len(rows), self.frame.order, count).as_places(len(rows))
 
     def predict(self, rows: Rows, task: Task, alpha: float = 0.05) -> Prediction:
         """A logarithm is undone, which makes its mean a median."""

@@ -75,18 +75,18 @@ class PanelFit(Fit):
         sites = np.full(len(rows), -1) if rows.panel is None else rows.panel.astype(int)
         totals, means = self.panel.totals[sites] * (sites >= 0) * self._has_level[sites], self.panel.means[:, sites]
         if (new := totals == 0).any():
-            means[:, new] = _averages(self._window_sums(rows.coords[new], bandwidth, task))
+            means[:, new] = _averages(self._window_sums(self.places(rows)[new], bandwidth, task))
         return means, 1 / np.where(new, np.inf, totals), new
 
     @cached_property
     def _has_level(self) -> Mask:
         return _with_rows(self.panel, ~self.outliers[self.frame.order])
 
-    def _window_sums(self, points: Floats, bandwidth: float, task: Task) -> Floats:
+    def _window_sums(self, points: Floats | None, bandwidth: float, task: Task) -> Floats:
         """Of the sites' means. The first is the intercept's, and so the window's weight."""
         values = self.panel.means[:, self.panel.sites] * self.panel.weight
         if np.isinf(bandwidth):
-            return np.repeat(values.sum(1, keepdims=True), len(points), axis=1)
+            return np.repeat(values.sum(1, keepdims=True), len(self.frame if points is None else points), axis=1)
         return self.frame.windows.sums(bandwidth, values, task, points)
 
     @cached_property
@@ -96,7 +96,7 @@ class PanelFit(Fit):
         kept = np.flatnonzero(~self.outliers[frame.order])
         rows = np.sort(kept[np.unique(panel.sites[kept], return_index=True)[1]])
         own, totals = panel.means[:, panel.sites[rows]], panel.totals[panel.sites[rows]]
-        others = _averages(self._window_sums(frame.points[rows], self.bandwidth, Task()) - own * totals)
+        others = _averages(self._window_sums(None, self.bandwidth, Task())[:, rows] - own * totals)
         slopes = np.nan_to_num(self.coefficients[frame.order[rows], 1:]) / np.diag(frame.terms.to_original)[1:]
         gaps = own[-1] - others[-1] - dot(slopes.T, (own - others)[1:-1])
         fitted = self.fitted[frame.order[rows]]

@@ -7,10 +7,11 @@ import numpy as np
 
 from ..data.layout import Layout
 from ..support.arrays import Floats, Mask
-from ..support.messages import Flags, Message
+from ..support.messages import Flags, Message, raised
 from ..support.task import Task
 
 FAR = Message("beyond the reach of the data")
+SHORT_LIST = Message("the distance table lists fewer features than the bandwidth")
 NEAR_SHARE = 0.05
 """Of the data's extent: however wide the windows, a gap this large is in doubt."""
 
@@ -28,6 +29,13 @@ class Prediction:
     coefficients: Floats | None = None
     coefficient_errors: Callable[[], Floats] | None = None
     """On demand, since robust ones take a pass of their own."""
+
+
+def reach_flags(layout: Layout, radii: Floats, bandwidth: float, places: Floats, task: Task) -> Flags:
+    flags = [(FAR, beyond_reach(layout, radii, places, task))]
+    if layout.pairs and layout.windows.adaptive:
+        flags.append((SHORT_LIST, np.array([each.shape[1] < bandwidth - 1 for each in places])))
+    return raised(flags)
 
 
 def beyond_reach(layout: Layout, radii: Floats, points: Floats, task: Task) -> Mask:

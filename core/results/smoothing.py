@@ -18,13 +18,13 @@ def smoothed(fit: Fit, alpha: float, task: Task) -> Floats:
     critical = critical_t(alpha / 2, fit.dof[:, 0])
     if family.has_scale:
         return fit.frame.sample.unlogged(family.mean(level + np.outer([0, -1, 1], critical * errors)))
-    # Wilson's score interval, which stays sensible where there are no cases. Robust errors know little there.
+    # Wilson's score interval, which stays sensible where there are no cases. So few cannot show any dispersion.
     mean, is_share = family.mean(level), not family.takes_exposure
     widths = critical**2 * errors**2 / fit.link_variances
     known = fit.frame.restore(fit.own.root**2)
     size = _effective_size(fit, known / (mean * (1 - mean * is_share)), task)
     has_cases = size * np.minimum(mean, 1 - mean if is_share else mean) >= FEW_CASES
-    k = np.where(has_cases, widths, np.median(widths[has_cases] if has_cases.any() else widths)) / size
+    k = np.where(has_cases, widths, critical_t(alpha / 2, np.inf) ** 2) / size
     half = np.sqrt(k * mean * (1 - mean * is_share) + k * k / 4)
     return np.vstack([mean, (mean + k / 2 + np.outer([-1, 1], half)).clip(0) / (1 + k * is_share)])
 

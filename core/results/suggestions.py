@@ -7,9 +7,9 @@ import numpy as np
 from ..support.arrays import TINY, Floats
 from ..support.linalg import Factor, dot, product
 from ..support.messages import Message
+from ..support.moments import SKEWED, skewness
 from .fit import Fit
 
-SKEWED = 1.0
 DEPENDENT_GAIN, FIELD_GAIN, CLEAR_GAIN = 0.1, 0.03, 10.0
 """What a logarithm must gain in the global model's -2 log-likelihood: the first two for each row, the last in all."""
 REPEATS = 2
@@ -48,7 +48,7 @@ def _better_as_logarithms(fit: Fit) -> Iterator[str]:
         gain = np.log((left**2).sum() + TINY) - np.log((other**2).sum() + TINY) - stretch
         return gain > max(each, CLEAR_GAIN / len(frame))
 
-    if fit.family.least_squares and not sample.log_y and sample.y.min() > 0 and _skew(sample.y) > SKEWED:
+    if fit.family.least_squares and not sample.log_y and sample.y.min() > 0 and skewness(sample.y) > SKEWED:
         logs = np.log(sample.y)
         logged = _residuals(design, scaled := frame.within(logs) * root)
         if is_clear(logged, DEPENDENT_GAIN, 2 * np.average(logs, weights=root**2)):
@@ -57,7 +57,7 @@ def _better_as_logarithms(fit: Fit) -> Iterator[str]:
     for j, term in enumerate(frame.terms.items[1:], 1):
         variable, values = sample.variables[term.column or 0], sample.X[:, term.column]
         is_plain = not (variable.levels or variable.is_curved or variable.is_logged) and variable.origin is None
-        if is_plain and values.min() > 0 and _skew(values) > SKEWED:
+        if is_plain and values.min() > 0 and skewness(values) > SKEWED:
             logs, other = np.log(values), design.copy()
             other[j] = frame.within((logs - logs.mean()) / logs.std()) * root
             if is_clear(_residuals(other, target), FIELD_GAIN):
@@ -66,8 +66,3 @@ def _better_as_logarithms(fit: Fit) -> Iterator[str]:
 
 def _residuals(design: Floats, target: Floats) -> Floats:
     return target - dot(Factor.of(product(design, design.T)).solve(dot(design.T, target[:, None])), design)
-
-
-def _skew(values: Floats) -> float:
-    scaled = (values - values.mean()) / (values.std() + TINY)
-    return float((scaled * scaled * scaled).mean())

@@ -65,7 +65,8 @@ class Baseline:
     @cached_property
     def separated(self) -> Mask:
         """The terms that separate the outcomes: the penalty is much of what is known about them."""
-        information = np.append(np.inf, 1 / np.diag(self.inverse)[1:])
+        variances = np.append(0.0, np.diag(self.inverse)[1:])  # a dropped term has none
+        information = np.divide(1, variances, out=np.full(len(variances), np.inf), where=variances > 0)
         return (information <= max(SEPARATED * SEPARATION.precision, information.min())) & self.penalized
 
     def error_factor(self, old: Family, new: Family) -> float:

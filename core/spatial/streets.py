@@ -9,7 +9,7 @@ from scipy.spatial import cKDTree
 
 from ..support.arrays import Floats, Indices
 from ..support.task import Task
-from .graphs import undirected_graph
+from .graphs import directed_graph
 
 MINUTES_PER_METER = 60 / 1000
 """At 1 km/h."""
@@ -24,19 +24,24 @@ class Streets:
     """How far each feature is from the lines."""
 
 
-def build_streets(
-    starts: Floats, ends: Floats, rates: Floats, points: Floats, task: Task, *, tolerance: float, crossings: bool
-) -> Streets:
-    """`rates` is each segment's cost per unit of length.
+@dataclass(frozen=True)
+class Segments:
+    starts: Floats
+    ends: Floats
+    rates: Floats
+    """The cost per unit of length."""
+    directions: Indices
+    """1 or -1 for one that goes only with or against itself, and 0 for both ways."""
 
-    Segments meet where their ends lie within `tolerance`, and if `crossings` wherever they cross.
-    """
-    count, segments = len(starts), _Segments(starts, ends)
+
+def build_streets(lines: Segments, points: Floats, task: Task, *, tolerance: float, crossings: bool) -> Streets:
+    """Segments meet where their ends lie within `tolerance`, and if `crossings` wherever they cross."""
+    count, segments = len(lines.starts), _SegmentIndex(lines.starts, lines.ends)
     snapped, along, gaps = segments.snap(points, task)
     every = np.arange(count)
     # A stop is a position on a segment. Stops are linked along it, and some are the same node.
     on, at = [every, every, snapped], [np.zeros(count), np.ones(count), along]
-    corners, corner = np.unique(np.vstack([starts, ends]), axis=0, return_inverse=True)
+    corners, corner = np.unique(np.vstack([lines.starts, lines.ends]), axis=0, return_inverse=True)
     close = cKDTree(corners).query_pairs(tolerance, output_type="ndarray")
     nodes = [corner.ravel(), len(corners) + np.arange(len(points))]
     total = len(corners) + len(points)
@@ -52,12 +57,16 @@ def build_streets(
     order = np.lexsort([position, segment])
     first, second = order[:-1], order[1:]
     same = segment[first] == segment[second]
-    costs = (position[second] - position[first]) * (segments.lengths * rates)[segment[first]]
-    graph = undirected_graph(node[first][same], node[second][same], costs[same], total)
+    costs = (position[second] - position[first]) * (segments.lengths * lines.rates)[segment[first]]
+    # Stops at one position are one place, in whichever order they were sorted.
+    way = lines.directions[segment[first]] * (costs > 0)
+    along, against = same & (way >= 0), same & (way <= 0)
+    tails, heads = np.append(first[along], second[against]), np.append(second[along], first[against])
+    graph = directed_graph(node[tails], node[heads], np.append(costs[along], costs[against]), total)
     return Streets(graph, node[2 * count : 2 * count + len(points)], gaps)
 
 
-class _Segments:
+class _SegmentIndex:
     """Indexed by the middles of pieces of at most one length, which bounds how far to look."""
 
     def __init__(self, starts: Floats, ends: Floats) -> None:

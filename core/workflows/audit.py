@@ -28,6 +28,7 @@ def audit_record(
         "tool": f"gwr:{tool}",
         "dependent": sample.dependent,
         **({"event": sample.event} if sample.event else {}),
+        **({"classes": list(sample.classes)} if sample.classes else {}),
         "explanatory": [variable.name for variable in sample.variables],
         "global_fields": [variable.name for variable in sample.variables if variable.is_global],
         "curved_fields": [variable.name for variable in sample.variables if variable.is_curved],

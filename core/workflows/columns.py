@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data.response import weighted
+from ..data.sample import Sample
 from ..data.selection import Selection
 from ..families import Family
 from ..results.fit import Fit
@@ -109,6 +110,10 @@ def fitted_columns(fit: Fit) -> list[Column]:
 
 
 def mean_columns(mean: Floats, family: Family, trials: Floats | None = None) -> list[Column]:
+    if family.classes:
+        known, likeliest = ~np.isnan(mean[:, 0]), np.array(family.classes, object)[mean.argmax(1)]
+        chances = [Column(f"PROB_{name}", mean[:, j], j + 1) for j, name in enumerate(family.classes)]
+        return [Column("PREDICTED", likeliest, known=known), Column("PROB", mean.max(1)), *chances]
     if family.is_binary:
         return [Column("PROB", mean), Column("PREDICTED", (mean >= 0.5).astype(int), known=~np.isnan(mean))]
     if family.takes_trials:
@@ -123,6 +128,8 @@ def moran_columns(moran: Moran, alpha: float) -> list[Column]:
 
 
 def prediction_columns(fit: Fitted, prediction: Prediction, trials: Floats | None) -> list[Column]:
+    if fit.family.classes:
+        return mean_columns(prediction.mean, fit.family)
     names, coefficients = fit.frame.terms.names, prediction.coefficients
     return [
         *([] if coefficients is None else term_columns("C", names, range(len(names)), coefficients)),
@@ -133,10 +140,17 @@ def prediction_columns(fit: Fitted, prediction: Prediction, trials: Floats | Non
     ]
 
 
-def residual_columns(observed: Floats, predicted: Floats, *, log_y: bool) -> list[Column]:
-    """For held-out errors, which are standardized by their root mean square, on the scale that was modeled."""
-    errors = np.log(observed / predicted) if log_y else observed - predicted
-    return [
-        Column("RESIDUAL", observed - predicted),
-        Column("STD_RESID", errors / (np.sqrt(np.nanmean(errors**2)) or 1)),
-    ]
+def residual_columns(sample: Sample, observed: Floats, predicted: Floats) -> list[Column]:
+    """For held-out errors of a model of `sample`. They are standardized by their root mean square, as modeled."""
+    if sample.classes:  # what the probability of the observed class lacks
+        own = predicted[np.arange(len(observed)), np.nan_to_num(observed).astype(int)]
+        residuals = errors = np.where(np.isnan(observed), np.nan, 1 - own)
+    else:
+        residuals = errors = observed - predicted
+    if sample.log_y:
+        errors = np.log(np.where(observed > 0, observed, np.nan) / predicted)
+    return [Column("RESIDUAL", residuals), Column("STD_RESID", errors / (np.sqrt(np.nanmean(errors**2)) or 1))]
+
+
+def ratio_column(observed: Floats, predicted: Floats) -> Column:
+    return Column("RATIO", predicted / np.where(observed > 0, observed, np.nan))

@@ -67,7 +67,9 @@ class Recipe:
         From there, the terms of a multiscale model look for their own, unless all their bandwidths are given.
         """
         settings = self.settings
-        scale, warnings = search_time_scale(independent(self.sample) if self.learning else self.sample, settings, task)
+        scale, warnings = search_time_scale(
+            independent(self.sample.as_regression()) if self.learning else self.sample, settings, task
+        )
         if self.kind == "mgwr" and not settings.time_scales and None in (settings.bandwidths or [None]):
             settings = replace(settings, time_scales=(None,))
         return replace(settings, time_scale=scale), warnings

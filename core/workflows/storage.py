@@ -3,7 +3,7 @@
 import json
 import zipfile
 import zlib
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from ..data.settings import Settings
 from ..data.study import Schema
 from ..models.learning.learners import Learning
 from ..results.fitted import Fitted
-from ..spatial.distance_table import NEEDS_DISTANCES
+from ..spatial.distance_table import Pairs
 from ..support.files import whole_file
 from ..support.messages import GwrError, Message
 from ..support.task import Task
@@ -44,8 +44,6 @@ class SavedModel:
 
 def save_model(path: str | Path, model: SavedModel) -> None:
     recipe, sample = model.recipe, model.recipe.sample
-    if sample.pairs:
-        raise GwrError(NEEDS_DISTANCES)
     header = {
         "format": FORMAT,
         "version": VERSION,
@@ -54,6 +52,7 @@ def save_model(path: str | Path, model: SavedModel) -> None:
         "event": sample.event,
         "log_y": sample.log_y,
         "site_names": sample.site_names,
+        "classes": sample.classes,
         "variables": [asdict(variable) for variable in sample.variables],
         "settings": asdict(recipe.settings),
         "settled": asdict(model.settled),
@@ -61,6 +60,7 @@ def save_model(path: str | Path, model: SavedModel) -> None:
         "context": {"schema": asdict(model.schema), "audit": model.audit},
     }
     arrays: dict[str, Any] = sample.arrays | ({} if model.labels is None else {"labels": model.labels})
+    arrays |= vars(sample.pairs) if sample.pairs else {}
     with whole_file(Path(path)) as partial, partial.open("wb") as file:
         np.savez_compressed(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
 
@@ -79,7 +79,10 @@ def load_model(path: str | Path) -> SavedModel:
                         version=header["version"],
                     )
                 )
-            model = _model(header, {name: archive[name] for name in Sample.ARRAYS if name in archive})
+            pairs = Pairs(*(archive[each.name] for each in fields(Pairs))) if "costs" in archive else None
+            model = _model(
+                header, {name: archive[name] for name in Sample.ARRAYS if name in archive} | {"pairs": pairs}
+            )
             return replace(model, labels=archive.get("labels"))
     except GwrError:
         raise
@@ -95,8 +98,8 @@ def damaged(path: str | Path) -> Message:
 
 def _model(header: dict[str, Any], arrays: dict[str, Any]) -> SavedModel:
     variables = tuple(Variable(**_with_tuples(each)) for each in header["variables"])
-    named = {key: header[key] for key in ("dependent", "event", "log_y") if key in header}
-    sample = Sample(variables=variables, site_names=tuple(header.get("site_names", ())), **named, **arrays)
+    named = {key: header[key] for key in ("dependent", "event", "log_y", "site_names", "classes") if key in header}
+    sample = Sample(variables=variables, **_with_tuples(named), **arrays)
     earlier: dict[str, Any] = {"errors": "classic", "shrinkage": "never"}  # all that version 1 had
     asked, settled = (Settings(**earlier | _with_tuples(header[key])) for key in ("settings", "settled"))
     learning = header["learning"] and Learning(**header["learning"])

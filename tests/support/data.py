@@ -105,3 +105,20 @@ def changing_in_time(n, seed=0):
     times = random.random(n) * 100
     slopes = np.column_stack([2 * np.sin(coords[:, 0] / 1000), 2 * np.sin(times / 8)])
     return coords, X, (slopes * X).sum(1) + random.normal(0, 0.5, n), times, slopes
+
+
+def land_use(n=400, seed=0):
+    coords, X, _ = base(n, seed)
+    y = np.where(X[:, 0] > 0.4, "town", np.where(X[:, 1] * (coords[:, 1] - 5000) > 0, "forest", "crops"))
+    return coords, X, np.where((coords[:, 0] < 3000) & (X[:, 0] < -0.5), "water", y)
+
+
+def two_scales(rows=24, factor=5, seed=0):
+    """A fine truth whose slope on the first of two predictors rises going east; those; and its coarse means."""
+    from scipy.ndimage import gaussian_filter
+
+    side, random = rows * factor, np.random.default_rng(seed)
+    noises = [gaussian_filter(random.normal(size=(side, side)), width) for width in (2, 2, 12)]
+    first, second, level = (each / each.std() for each in noises)
+    truth = 20 + level + np.linspace(1, 3, side) * first - second
+    return truth, [first, second], truth.reshape(rows, factor, rows, factor).mean((1, 3))

@@ -73,7 +73,7 @@ def test_qgis_own_distance_matrix_gives_the_ordinary_fit(matrix, tool):
         ([("100", "101", 1.0), ("100.0", "101", 2.0)], {}, "repeats the pair"),
         ([("100", "101", 1.0)], {"ID_FIELD": "twice"}, "twice repeats “0”, in features 1 and 2"),
         ([("100", "101", 1.0)], {"ID_FIELD": None}, "needs “ID field”"),
-        ([("100", "101", 1.0)], {"RASTERS": "TEMPORARY_OUTPUT"}, "no distances to new places"),
+        ([("100", "101", 1.0)], {"RASTERS": "TEMPORARY_OUTPUT"}, "no distances to a raster"),
         ([("100", "101", 1.0)], {"TIME_FIELD": "id"}, "cannot be combined with a time field"),
     ],
 )

@@ -8,7 +8,7 @@ from matplotlib.colors import BoundaryNorm, ListedColormap, to_rgba_array
 from matplotlib.figure import Figure
 
 from ....core.support.arrays import Floats, Mask
-from ...inputs.study import LayerStudy
+from ...inputs.locations import Locator
 from ..colors import GRAY, MISSING, Scale
 from .figures import panels, shorten
 
@@ -24,8 +24,8 @@ class Map:
     grayed: Mask | None = None
 
 
-def small_maps(study: LayerStudy, maps: list[Map]) -> Figure:
-    (x, y), locator = study.table.xy[study.selection.used].T, study.table.locator
+def small_maps(xy: Floats, locator: Locator, maps: list[Map]) -> Figure:
+    x, y = xy.T
     if np.isfinite(locator.period) and np.ptp(x % locator.period) < np.ptp(x) / 2:  # across the date line
         x = x % locator.period
     if locator.crs.isGeographic():
@@ -34,7 +34,7 @@ def small_maps(study: LayerStudy, maps: list[Map]) -> Figure:
     # Features that share a pixel would only hide each other, so one stands for each.
     cells = ((x - x.min()) / side * CELLS).astype(int) * (CELLS + 1) + ((y - y.min()) / side * CELLS).astype(int)
     shown = np.sort(np.unique(cells, return_index=True)[1])
-    maps, columns = maps[:MAX_MAPS], 2 if len(maps) <= 4 else 3
+    maps, columns = maps[:MAX_MAPS], min(len(maps), 2) if len(maps) <= 4 else 3
     figure, axes = panels(len(maps), columns, height=0.4 + 6.0 / columns * float(np.clip(np.ptp(y) / side, 0.55, 0.95)))
     size = float(np.clip(260 / columns / np.sqrt(len(shown)), 1.0, 9.0))
     for each, found in zip(axes, maps, strict=True):
@@ -53,4 +53,18 @@ def small_maps(study: LayerStudy, maps: list[Map]) -> Figure:
         bar.set_ticks(range(1, count), labels=[f"{value:.6g}" for value in found.scale.breaks], fontsize=7)
         bar.outline.set_visible(False)
         bar.ax.tick_params(which="both", length=0)
+    return figure
+
+
+def images(grids: dict[str, Floats], aspect: float) -> Figure:
+    """Rasters side by side, on one scale. `aspect` is a cell's height over its width."""
+    rows, columns = next(iter(grids.values())).shape
+    figure, axes = panels(len(grids), len(grids), height=0.4 + 3.4 * float(np.clip(aspect * rows / columns, 0.3, 1.3)))
+    known = np.concatenate([values[np.isfinite(values)] for values in grids.values()])
+    low, high = np.percentile(known, [1, 99]) if len(known) else (0, 1)
+    for each, (title, values) in zip(axes, grids.items(), strict=True):
+        shown = each.imshow(values, "YlGnBu", aspect=aspect, vmin=low, vmax=high, interpolation="nearest")
+        each.set_title(title, fontsize=9)
+        each.set_axis_off()
+    figure.colorbar(shown, ax=axes, shrink=0.7).ax.tick_params(labelsize=7)
     return figure

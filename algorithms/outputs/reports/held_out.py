@@ -7,18 +7,19 @@ from ....core.support.arrays import Floats
 from ....core.support.numerals import number
 from ....core.workflows.analysis.learned import LearnerAnalysis
 from ....core.workflows.validation import Validation
-from ...inputs.study import LayerStudy
+from ...inputs.locations import Locator
+from ...inputs.study import MappedStudy
 from ...run import Run
 from ...text import say, tr
 from ..charts.maps import Map, small_maps
 from ..charts.residuals import box_plots, histogram, observed_and_predicted
 from ..charts.scales import search_curve
-from ..colors import Scale
+from ..colors import RATIOS, Scale
 from .document import Report
 from .shared import data_charts
 
 
-def learner_report(run: Run, study: LayerStudy, analysis: LearnerAnalysis) -> Report:
+def learner_report(run: Run, study: MappedStudy, analysis: LearnerAnalysis) -> Report:
     fit, report, unit = (
         analysis.fit,
         Report(run, f"{run.tool.displayName()}: {study.sample.dependent}"),
@@ -30,12 +31,18 @@ def learner_report(run: Run, study: LayerStudy, analysis: LearnerAnalysis) -> Re
 
     report.heading(tr("Held-out accuracy"))
     report.table(*analysis.table(), explained=True)
-    report.note(
-        tr(
-            "Each model is scored on groups of features that it never saw. The global learner is "
-            "fitted in five folds of those groups."
+    if parts := analysis.parts_table():
+        report.note(tr("Each fifth of the sites is predicted from the others."))
+        report.heading(tr("What each part adds"))
+        report.table(*parts)
+        report.note(tr("The last column is how the error changes if the other parts are blended without this one."))
+    else:
+        report.note(
+            tr(
+                "Each model is scored on groups of features that it never saw. The global learner is "
+                "fitted in five folds of those groups."
+            )
         )
-    )
 
     report.heading(tr("Local importance"))
     names = [variable.name for variable in study.sample.variables]
@@ -48,11 +55,14 @@ def learner_report(run: Run, study: LayerStudy, analysis: LearnerAnalysis) -> Re
         report.table([tr("Field"), tr("Lower quartile"), tr("Median"), tr("Upper quartile")], rows)
     maps = [
         Map(name, values, Scale.amount(values))
-        for name, values in [(tr("Local R²"), fit.explained), *zip(names, fit.importance.T, strict=True)]
+        for name, values in [
+            (tr("Local accuracy") if fit.family.classes else tr("Local R²"), fit.explained),
+            *zip(names, fit.importance.T, strict=True),
+        ]
     ]
     report.chart(
         tr("Local fit, and the importance of each field"),
-        lambda: small_maps(study, maps),
+        lambda: small_maps(study.xy, study.locator, maps),
         tr("Importances add up to 1 in each place. They say how much a model uses a field, not which way it acts."),
     )
 
@@ -63,25 +73,35 @@ def learner_report(run: Run, study: LayerStudy, analysis: LearnerAnalysis) -> Re
             tr("Bandwidth search"),
             lambda: search_curve(points, fit.bandwidth, unit=unit, criterion=tr("Held-out RMSE")),
         )
-    _error_charts(report, fit.family, fit.observed, fit.mean)
+    _error_charts(report, fit.family, fit.frame.restore(fit.frame.sample.outcomes), fit.mean)
     data_charts(report, study)
     return report
 
 
-def validation_report(run: Run, found: Validation) -> Report:
-    sample = found.recipe.sample
+def validation_report(run: Run, found: Validation, xy: Floats, locator: Locator) -> Report:
+    sample = found.sample
     report = Report(run, f"{run.tool.displayName()}: {sample.dependent}")
     report.opening(found.findings())
     report.heading(tr("Held-out accuracy"))
     report.table(*found.contest.table(), explained=True)
     report.heading(tr("Charts"))
     _error_charts(report, found.family, sample.outcomes, found.predicted)
+    if "COD" in found.scores:
+        ratios = Map(tr("Predicted over observed"), found.predicted / sample.y, RATIOS)
+        report.chart(tr("Map of the ratios"), lambda: small_maps(xy, locator, [ratios]), tr("Red is valued too high."))
     return report
 
 
 def _error_charts(report: Report, family: Family, y: Floats, predicted: Floats) -> None:
     known = np.isfinite(predicted)
-    if family.is_binary:
+    if family.classes:
+        known, count = known[:, 0], len(family.classes)
+        pairs = np.bincount(y[known].argmax(1) * count + predicted[known].argmax(1), minlength=count**2).reshape(
+            count, -1
+        )
+        rows = [[name, *(f"{each:,}" for each in row)] for name, row in zip(family.classes, pairs, strict=True)]
+        report.table([tr("Observed, by predicted class"), *family.classes], rows, log=False)
+    elif family.is_binary:
         report.chart(
             tr("Held-out probability by outcome"), lambda: box_plots([tr("Probability")], [predicted[known]], y[known])
         )

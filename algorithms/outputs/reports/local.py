@@ -1,14 +1,15 @@
 """The report of a GWR or a multiscale GWR."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from ....core.results.fit import Fit
+from ....core.support.messages import Message
 from ....core.support.numerals import number, p_value
 from ....core.workflows.analysis.local import LocalAnalysis
 from ....core.workflows.columns import MAX_LOG_RATIO
-from ...inputs.study import LayerStudy
+from ...inputs.study import MappedStudy
 from ...parameters.windows import CRITERION
 from ...run import Run
 from ...text import say, tr
@@ -21,12 +22,20 @@ from .shared import curve_chart, data_charts, diagnostic_rows, residual_histogra
 LOGGED_SCORES = 40
 
 
-def local_report(run: Run, study: LayerStudy, analysis: LocalAnalysis) -> Report:
-    fit = analysis.fit
-    report = Report(run, f"{run.tool.displayName()}: {study.sample.dependent}")
-    _log_trail(run, study, fit)
-    report.opening(analysis.findings(study))
+def local_report(run: Run, study: MappedStudy, analysis: LocalAnalysis) -> Report:
+    add_model(report := start_report(run, study, analysis), study, analysis)
+    return report
 
+
+def start_report(run: Run, study: MappedStudy, analysis: LocalAnalysis, lead: Iterable[Message] = ()) -> Report:
+    report = Report(run, f"{run.tool.displayName()}: {study.sample.dependent}")
+    _log_trail(run, study, analysis.fit)
+    report.opening([*lead, *analysis.findings(study)])
+    return report
+
+
+def add_model(report: Report, study: MappedStudy, analysis: LocalAnalysis) -> None:
+    fit = analysis.fit
     report.heading(tr("Global and local coefficients"))
     report.table(*analysis.table())
     report.note(_significance_note(analysis))
@@ -43,17 +52,16 @@ def local_report(run: Run, study: LayerStudy, analysis: LocalAnalysis) -> Report
     curve_chart(report, fit)
     residual_histogram(report, fit)
     data_charts(report, study)
-    return report
 
 
-def _coefficient_maps(report: Report, study: LayerStudy, analysis: LocalAnalysis) -> None:
+def _coefficient_maps(report: Report, study: MappedStudy, analysis: LocalAnalysis) -> None:
     fit, names = analysis.fit, term_labels(analysis.fit)
     if smoothed := analysis.smoothed:
         titles = tr("Smoothed value"), tr("Lower end"), tr("Upper end")
         scale = Scale.amount(np.concatenate([column.values for column in smoothed]))
         maps = [Map(title, column.values, scale) for title, column in zip(titles, smoothed, strict=True)]
         caption = tr("The interval is for each place by itself, and does not allow for the blur of smoothing.")
-        report.chart(titles[0], lambda: small_maps(study, maps), caption)
+        report.chart(titles[0], lambda: small_maps(study.xy, study.locator, maps), caption)
         return
     grayed = (analysis.significance.signs == 0) & [fit.is_tested(j) for j in range(len(names))]
     maps = [
@@ -61,7 +69,7 @@ def _coefficient_maps(report: Report, study: LayerStudy, analysis: LocalAnalysis
         for j in fit.frame.terms.local[:MAX_MAPS].tolist()
     ]
     caption = tr("Gray is not significant, and black could not be estimated.")
-    report.chart(tr("Local coefficients"), lambda: small_maps(study, maps), caption)
+    report.chart(tr("Local coefficients"), lambda: small_maps(study.xy, study.locator, maps), caption)
 
 
 def _ratio_table(report: Report, analysis: LocalAnalysis) -> None:
@@ -84,7 +92,7 @@ def _criterion(fit: Fit) -> str:
     return say(CRITERION.options[fit.settings.criterion])
 
 
-def _log_trail(run: Run, study: LayerStudy, fit: Fit) -> None:
+def _log_trail(run: Run, study: MappedStudy, fit: Fit) -> None:
     if not fit.trail:
         return
     run.feedback.pushInfo(
@@ -148,7 +156,7 @@ def _local_rows(analysis: LocalAnalysis) -> Iterator[Row]:
         ]
 
 
-def _inference_table(report: Report, study: LayerStudy, analysis: LocalAnalysis) -> None:
+def _inference_table(report: Report, study: MappedStudy, analysis: LocalAnalysis) -> None:
     fit, found, local = analysis.fit, analysis.significance, analysis.fit.frame.terms.local.tolist()
     vifs = np.where(np.isnan(analysis.windows.vif), -np.inf, analysis.windows.vif).max(0)
     columns: dict[str, dict[int, str]] = {}
@@ -181,7 +189,7 @@ def _inference_table(report: Report, study: LayerStudy, analysis: LocalAnalysis)
     report.note(note)
 
 
-def _bandwidth_chart(report: Report, study: LayerStudy, analysis: LocalAnalysis) -> None:
+def _bandwidth_chart(report: Report, study: MappedStudy, analysis: LocalAnalysis) -> None:
     fit, unit = analysis.fit, say(study.unit)
     if fit.is_multiscale:
         local, widest = fit.frame.terms.local, fit.frame.windows.neighborhood.widest(fit.settings.adaptive)

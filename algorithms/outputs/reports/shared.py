@@ -8,7 +8,7 @@ from ....core.support.arrays import Floats
 from ....core.support.numerals import number
 from ....core.workflows.analysis.base import term_names
 from ....core.workflows.constancy import fitted_curves
-from ...inputs.study import LayerStudy
+from ...inputs.study import MappedStudy
 from ...text import say, tr
 from ..charts.curves import curve_panels
 from ..charts.residuals import box_plots, histogram
@@ -101,10 +101,10 @@ def curve_chart(report: Report, fit: Fit) -> None:
         report.chart(tr("Fitted curves"), lambda: curve_panels(curves), caption)
 
 
-def data_charts(report: Report, study: LayerStudy) -> None:
+def data_charts(report: Report, study: MappedStudy) -> None:
     sample = study.sample
     numeric = [column for column, variable in enumerate(sample.variables) if not variable.levels]
-    if not numeric:
+    if not numeric or sample.classes:
         return
     names = [_as_modeled(sample.variables[j].name, sample.variables[j].is_logged) for j in numeric]
     columns = [sample.variables[j].modeled(sample.X[:, j]) for j in numeric]

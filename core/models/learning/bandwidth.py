@@ -1,7 +1,6 @@
 """Choosing a learner's bandwidth by its error on the same held-out rows each time."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from ...data.settings import Settings
 from ...families import FAMILIES
 from ...support.task import Task
 from .committee import Committee
+from .learned import HeldOutTrial
 from .learners import Learning
 
 TEST_GROUPS = 60
@@ -20,18 +20,11 @@ FEWEST, MOST = 30, 4000
 """The default range, in rows per window."""
 
 
-@dataclass(frozen=True)
-class HeldOutTrial:
-    bandwidth: float
-    error: float
-    """Root mean squared; for a binary model its square is the Brier score."""
-
-
 def search_bandwidth(
     frame: Frame, settings: Settings, learning: Learning, task: Task
 ) -> tuple[list[HeldOutTrial], Range]:
     """Doubles the bandwidth until the error has risen twice, then looks on each side of the best."""
-    bounds, y = _range(frame, settings), frame.response.y
+    bounds, y = learning_range(frame, settings), frame.response.y
     size = max(min(learning.group_size or TEST_GROUP_SIZE, TEST_GROUP_SIZE, len(frame) // 20), 1)
     anchors = typical_rows(len(frame), min(TEST_GROUPS * TEST_GROUP_SIZE // max(size, 2), len(frame) // size))
     members = [np.unique(rows) for rows in frame.windows.neighborhood.nearest(size, anchors)[1]]
@@ -43,7 +36,8 @@ def search_bandwidth(
         answers = dict(committee.ask({model: committee.X[rows] for model, rows in enumerate(members)}, part))
         rows, weight = np.concatenate([members[model] for model in answers]), frame.response.weight
         misses = np.concatenate([outcome.predictions for outcome in answers.values()]) - y[rows]
-        return float(np.sqrt(np.average(misses**2, weights=None if weight is None else weight[rows])))
+        squares = misses**2 if misses.ndim == 1 else (misses**2).sum(1) / 2
+        return float(np.sqrt(np.average(squares, weights=None if weight is None else weight[rows])))
 
     def rounded(bandwidth: float) -> float:
         return float(round(bandwidth) if settings.adaptive else bandwidth)
@@ -57,7 +51,7 @@ def search_bandwidth(
     return [HeldOutTrial(*pair) for pair in sorted(ladder.costs.items())], bounds
 
 
-def _range(frame: Frame, settings: Settings) -> Range:
+def learning_range(frame: Frame, settings: Settings, most: int = MOST) -> Range:
     def radius(rows: int) -> float:
         count = max(min(round(rows / frame.windows.kernel.width), len(frame)), 2)
         if settings.adaptive:
@@ -69,4 +63,4 @@ def _range(frame: Frame, settings: Settings) -> Range:
     low = settings.min_bandwidth and allowed.low
     high = settings.max_bandwidth and allowed.high
     low = low or min(max(radius(FEWEST), allowed.low), allowed.high)
-    return Range(low, high or max(min(radius(MOST), allowed.high), low))
+    return Range(low, high or max(min(radius(most), allowed.high), low))

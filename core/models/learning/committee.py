@@ -81,7 +81,7 @@ class Committee:
     anchors: Indices
     members: list[Indices]
     rare: dict[int, int] = field(default_factory=dict)
-    """For each model fitted so far, its number of rows; in a binary model, of the rarer class."""
+    """For each model fitted so far, its number of rows; with classes, those outside the commonest."""
     _kept: dict[int, Trained] = field(default_factory=dict)
 
     @property
@@ -89,8 +89,8 @@ class Committee:
         return self.frame.design[1:].T
 
     @property
-    def overall(self) -> float:
-        return float(np.average(self.frame.response.y, weights=self.frame.response.weight))
+    def overall(self) -> Floats:
+        return np.asarray(np.average(self.frame.response.y, 0, self.frame.response.weight))
 
     def ask(self, questions: dict[int, Floats], task: Task, *, keep: bool = False) -> Iterator[tuple[int, Outcome]]:
         """Each listed model's answers about its rows of terms. Seeds make a refit the same model."""
@@ -117,7 +117,7 @@ class Committee:
             for model, first, last in zip(some, weights.indptr, weights.indptr[1:], strict=False):
                 kept = ~np.isin(weights.indices[first:last], self.members[model]) & (weights.data[first:last] > 1e-12)
                 rows = weights.indices[first:last][kept]
-                self.rare[model] = int(min(y[rows].sum(), len(rows) - y[rows].sum())) if self.binary else len(rows)
+                self.rare[model] = len(rows) - (_commonest(y[rows]) if self.binary else 0)
                 budget -= len(rows) * self.learning.trees
                 yield Job(
                     learning=self.learning,
@@ -155,6 +155,11 @@ class Committee:
             queries=queries,
             keep=keep,
         )
+
+
+def _commonest(y: Floats) -> int:
+    """The rows of that class."""
+    return int(y.sum(0).max() if y.ndim > 1 else max(y.sum(), len(y) - y.sum()))
 
 
 def run_jobs(jobs: Iterable[Job], count: int, task: Task) -> Iterator[Outcome]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,13 +11,15 @@ import numpy as np
 from ...support.arrays import Floats
 from ...support.messages import GwrError, Message, out_of_range
 
-LEARNERS = ("forest", "boosting", "linear")
+LEARNERS = ("forest", "boosting", "linear", "blend")
 STRATEGIES = ("ensemble", "nearest")
 LIMITS = {
     **dict.fromkeys(["trees", "max_depth", "min_leaf", "group_size"], (1, 2**31)),
     **dict.fromkeys(["max_features", "learning_rate"], (0.001, 1)),
     **dict.fromkeys(["penalty", "global_weight"], (0, 1e100)),
 }
+
+THREADED_ROWS = 8000
 
 Check = Callable[[], None]
 """Raises if the run was canceled."""
@@ -39,6 +42,10 @@ class Learning:
     """Rows that share a model. 1 gives each row its own, and None suits it to the bandwidth."""
     strategy: str = STRATEGIES[0]
     global_weight: float = 0.0
+
+    @property
+    def is_blend(self) -> bool:
+        return self.learner == "blend" and self.estimator is None
 
     def problems(self) -> Iterator[Message]:
         for name, choices in (("learner", LEARNERS), ("strategy", STRATEGIES)):
@@ -82,12 +89,19 @@ def require_scikit_learn() -> None:
         raise GwrError(Message("Learners need scikit-learn 1.3 or later: pip install --upgrade scikit-learn"))
 
 
+def calm_threads(rows: int) -> AbstractContextManager:
+    """For boosting on this thread. On few rows its own threads gain nothing, and stall if the cores are busy."""
+    from threadpoolctl import threadpool_limits  # it comes with scikit-learn
+
+    return threadpool_limits(1 if rows < THREADED_ROWS else None, user_api="openmp")
+
+
 class Forest:
     """A random forest of scikit-learn's trees, whose bootstrap draws rows by their weight.
 
     On windows of a few hundred rows scikit-learn's own forest spends most of its time copying and
-    checking settings for each tree. For 0 and 1, squared error splits exactly as Gini impurity does,
-    so one kind of tree serves both tasks.
+    checking settings for each tree. For columns of 0 and 1, squared error splits exactly as Gini impurity
+    does, so one kind of tree serves every task.
     """
 
     def __init__(self, count: int, seed: int, options: dict[str, Any]) -> None:
@@ -107,7 +121,8 @@ class Forest:
 
     def predict(self, X: Floats) -> Floats:
         X = np.ascontiguousarray(X, np.float32)
-        return sum((tree.predict(X).ravel() for tree in self.trees), np.zeros(len(X))) / self.count
+        means = sum(tree.predict(X).reshape(len(X), -1) for tree in self.trees) / self.count
+        return means[:, 0] if means.shape[1] == 1 else means
 
     @property
     def feature_importances_(self) -> Floats:
@@ -118,14 +133,19 @@ class Forest:
 class Trained:
     model: Any
     """None where the rows allow only a constant."""
-    constant: float = 0.0
+    constant: Floats
+    """Its shape is a prediction's."""
 
     def predict(self, X: Floats) -> Floats:
         if self.model is None or not len(X):
-            return np.full(len(X), self.constant)
-        if hasattr(self.model, "predict_proba"):
+            return np.broadcast_to(self.constant, (len(X), *self.constant.shape))
+        if not hasattr(self.model, "predict_proba"):
+            return self.model.predict(X)
+        if not self.constant.shape:
             return self.model.predict_proba(X)[:, 1]
-        return self.model.predict(X)
+        chances = np.zeros((len(X), len(self.constant)))  # a window may lack some of the classes
+        chances[:, self.model.classes_] = self.model.predict_proba(X)
+        return chances
 
 
 @dataclass(frozen=True)
@@ -141,11 +161,12 @@ class Job:
 
     learning: Learning
     binary: bool
+    """Whether y is 0 or 1: in one column, or in one for each class."""
     seed: int
     X: Floats
     y: Floats
     weights: Floats
-    overall: float
+    overall: Floats
     """The mean of y, which a window with nothing to learn from leans on."""
     queries: Floats
     keep: bool = False
@@ -153,17 +174,18 @@ class Job:
     def run(self, check: Check = lambda: None) -> Outcome:
         from sklearn import config_context
 
-        if not len(self.y) or not np.ptp(self.y):
+        if not len(self.y) or not np.ptp(self.y, axis=0).any():
             # One more row, at the overall share, keeps a probability away from 0 and 1.
             prior = float(self.binary or not len(self.y))
-            mean = ((self.weights * self.y).sum() + prior * self.overall) / (self.weights.sum() + prior)
-            trained, importance = Trained(None, float(mean)), np.full(self.X.shape[1], np.nan)
+            mean = (self.weights @ self.y + prior * self.overall) / (self.weights.sum() + prior)
+            trained, importance = Trained(None, np.asarray(mean)), np.full(self.X.shape[1], np.nan)
             return Outcome(trained.predict(self.queries), importance, trained)
         with config_context(assume_finite=True, skip_parameter_validation=self.learning.estimator is None):
             model = self.learning.build(self.binary, self.seed)
             staged = self.learning.estimator is None and self.learning.learner != "linear"
-            model.fit(self.X, self.y, sample_weight=self.weights, **{"monitor": lambda *_: check()} if staged else {})
-            trained = Trained(model)
+            y = self.y.argmax(1) if self.y.ndim > 1 and hasattr(model, "predict_proba") else self.y
+            model.fit(self.X, y, sample_weight=self.weights, **{"monitor": lambda *_: check()} if staged else {})
+            trained = Trained(model, self.overall)
             return Outcome(trained.predict(self.queries), self._importance(trained), trained if self.keep else None)
 
     def _importance(self, trained: Trained) -> Floats:
@@ -171,7 +193,7 @@ class Job:
         with np.errstate(invalid="ignore"):  # a model without a single split has none
             values = getattr(trained.model, "feature_importances_", None)
             if values is None and hasattr(trained.model, "coef_"):
-                values = np.abs(trained.model.coef_).ravel() * self.X.std(0)
+                values = np.abs(np.atleast_2d(trained.model.coef_)).sum(0) * self.X.std(0)
             if values is None:
                 values = self._shuffled_losses(trained)
             return values / values.sum()
@@ -179,5 +201,5 @@ class Job:
     def _shuffled_losses(self, trained: Trained) -> Floats:
         shuffled = self.X[np.random.default_rng(self.seed).permutation(len(self.X))]
         swaps = [np.zeros(self.X.shape[1], bool), *np.eye(self.X.shape[1], dtype=bool)]
-        losses = [(self.weights * (trained.predict(np.where(s, shuffled, self.X)) - self.y) ** 2).sum() for s in swaps]
+        losses = [(self.weights @ (trained.predict(np.where(s, shuffled, self.X)) - self.y) ** 2).sum() for s in swaps]
         return np.maximum(np.array(losses[1:]) - losses[0], 0.0)

@@ -1,5 +1,6 @@
 """Models side by side, by their held-out errors."""
 
+import math
 from dataclasses import dataclass
 
 from ...support.messages import Message
@@ -13,6 +14,11 @@ MEASURES: dict[str, tuple[Cell, Message]] = {
     "DEVIANCE": (Message("Deviance"), Message("The misfit, as the model type measures it. Lower is better.")),
     "LOG_LOSS": (Message("Log loss"), Message("It punishes confident mistakes most. Lower is better.")),
     "BRIER": (Message("Brier score"), Message("The mean squared error of the probabilities. Lower is better.")),
+    "ACCURACY": (Message("Accuracy"), Message("The share whose likeliest class is the right one. Higher is better.")),
+    "MEDIAN_RATIO": (Message("Median ratio"), Message("Predicted over observed. Assessors ask for 0.90 to 1.10.")),
+    "COD": ("COD", Message("The ratios' mean distance from their median, in percent of it. Lower is more uniform.")),
+    "PRD": ("PRD", Message("Above 1, low values are overvalued against high ones. Assessors ask for 0.98 to 1.03.")),
+    "PRB": ("PRB", Message("The ratio's change when the value doubles. Assessors ask for -0.05 to 0.05.")),
     "AUC": ("AUC", Message("The chance that a 1 gets a higher probability than a 0. Higher is better.")),
 }
 
@@ -30,5 +36,8 @@ class Contest:
     def table(self) -> Table:
         """Its last column explains the row."""
         names, measures = zip(*self.entries, strict=True)
-        rows = [[MEASURES[key][0], *(number(each[key]) for each in measures), MEASURES[key][1]] for key in measures[0]]
+        rows = [
+            [MEASURES[key][0], *(number(each.get(key, math.nan)) for each in measures), MEASURES[key][1]]
+            for key in measures[0]
+        ]
         return [Message("Held-out score"), *names, ""], rows

@@ -172,9 +172,6 @@ def test_a_fit_prints_pickles_saves_and_loads(function, tmp_path):
 
 
 def test_what_cannot_be_saved_says_why(tmp_path):
-    distances = np.linalg.norm(COORDS[:, None] - COORDS, axis=2)
-    with pytest.raises(GwrError, match="no distances to new places"):
-        fit_gwr(COORDS, X, Y, distances=distances, bandwidth=60).save(tmp_path / "m.gwr")
     with pytest.raises(GwrError, match="Pickle it"):
         fit_learner(COORDS, X, Y, estimator=sklearn.linear_model.Ridge(), bandwidth=60).save(tmp_path / "m.gwr")
     assert not list(tmp_path.iterdir())

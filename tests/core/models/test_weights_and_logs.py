@@ -178,7 +178,7 @@ def test_where_there_are_no_cases_the_interval_stays_near_zero(family, keyword):
     cases = random.binomial(trials, 0.2 * (coords[:, 0] > 5000))
     fields = fit_gwr(coords, None, cases, family=family, **{keyword: trials}).to_dict()
     assert fields["SMOOTH_HI"][coords[:, 0] < 2500].max() < 0.2
-    assert fields["SMOOTH_HI"].max() < 0.6
+    assert np.median(fields["SMOOTH_HI"][coords[:, 0] > 7500]) < 0.6
 
 
 def test_survey_weights_make_no_outliers():

@@ -51,7 +51,7 @@ def test_the_search_stays_within_the_tables_reach_and_says_so(adaptive):
     fit = fit_gwr(coords, X, y, distances=nearest_only(cdist(coords, coords), 25), adaptive=adaptive)
     assert fit.bandwidth <= (26 if adaptive else 2500)
     assert "as far as the distance table reaches" in data.said(fit.warnings)
-    with pytest.raises(GwrError, match="no distances to new places"):
+    with pytest.raises(GwrError, match="needs the distances from the new places"):
         predict(fit, coords, X)
 
 

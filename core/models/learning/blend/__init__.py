@@ -1,0 +1,1 @@
+"""The blend: GWR, boosting and the nearest rows, combined by how well each predicts held-out rows."""
