@@ -2,13 +2,14 @@
 
 from array import array
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from qgis.core import Qgis, QgsFeatureRequest
 
 from ...core.data.sample import Sample
 from ...core.spatial.distance_table import MAX_PAIRS, Pairs, too_many_pairs
+from ...core.spatial.links import linked
 from ...core.support.arrays import Floats
 from ...core.support.messages import GwrError, Message, some
 from ...core.support.task import Task
@@ -23,7 +24,6 @@ from .values import Field, label
 
 COLUMNS = ("origin_id", "destination_id", "distance")
 QGIS_COLUMNS = ("InputID", "TargetID", "Distance")
-SAME_PLACE = 1e-3
 
 
 class _RowNumbers(dict[Any, int]):
@@ -79,14 +79,8 @@ def read_links(run: Run, table: Table, key: str, coords: Floats, sample: Sample,
                 ids=some(rows.labels, 3),
             )
         )
-    # A table leaves out the way from a feature to itself.
     twins = np.array([rows[text] for text in places.labels])
-    is_own = (twins >= 0) & (np.linalg.norm(coords - sample.coords[twins], axis=1) < SAME_PLACE)
-    is_own[pairs.origins[twins[pairs.origins] == pairs.destinations]] = False
-    own = np.flatnonzero(is_own)
-    return Pairs(
-        np.append(pairs.origins, own), np.append(pairs.destinations, twins[own]), np.pad(pairs.costs, (0, len(own)))
-    )
+    return linked(pairs, coords, twins, cast(Pairs, sample.pairs), sample.coords)
 
 
 def _read(run: Run, source: Source, starts: _RowNumbers | _Listed, ends: _RowNumbers | _Listed, task: Task) -> Pairs:

@@ -43,6 +43,9 @@ class Grid:
         row, last = _span(top, bottom, self.rows)
         return self._part(column, row, end - column, last - row)
 
+    def padded(self, cells: int) -> "Grid":
+        return self._part(-cells, -cells, self.columns + 2 * cells, self.rows + 2 * cells)
+
     def _part(self, column: int, row: int, columns: int, rows: int) -> "Grid":
         left, top = self.left + column * self.width, self.top - row * self.height
         return Grid(self.crs, left, top, self.width, self.height, columns, rows)

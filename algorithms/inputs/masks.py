@@ -16,6 +16,7 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack its exce
 
 from ...core.support.arrays import Mask
 from ...core.support.messages import GwrError, Message
+from ...core.support.numerals import percent
 from ...core.support.task import Task
 from ..gdal_errors import gdal_errors
 from ..parameters import outputs
@@ -25,6 +26,8 @@ from .locations import defined
 from .table import Table
 
 IN_MEMORY = "MEM" if int(gdal.VersionInfo()) >= 3_110_000 else "Memory"
+EDGE_PARTS = 50
+SPARSE = 0.1
 
 
 class Outline:
@@ -32,13 +35,18 @@ class Outline:
 
     def __init__(self, run: Run, features: Iterable[QgsFeature], crs: QgsCoordinateReferenceSystem, grid: Grid) -> None:
         transform = QgsCoordinateTransform(defined(crs), grid.crs, run.context.transformContext())
+        self.area = 0.0
         with gdal_errors():
             self._dataset = gdal.GetDriverByName(IN_MEMORY).Create("", 0, 0, 0, gdal.GDT_Unknown)
             self._layer = self._dataset.CreateLayer("")
             for shape in (feature.geometry() for feature in features if feature.hasGeometry()):
                 shape.convertToStraightSegment()
+                if not transform.isShortCircuited():  # a long edge bends on another map
+                    box = shape.boundingBox()
+                    shape = shape.densifyByDistance(max(box.width(), box.height()) / EDGE_PARTS)
                 with suppress(QgsCsException):  # it is then nowhere near the grid
                     shape.transform(transform)
+                    self.area += shape.area()
                     made = ogr.Feature(self._layer.GetLayerDefn())
                     made.SetGeometry(ogr.CreateGeometryFromWkb(bytes(shape.asWkb())))
                     self._layer.CreateFeature(made)
@@ -66,7 +74,17 @@ def read_outline(run: Run, grid: Grid, task: Task, table: Table | None = None) -
             )
         return Outline(run, source.features(task), source.crs, grid)
     if table and run[outputs.MASK_BY_INPUT] and _is_polygonal(table.source.shape):
-        return Outline(run, table.again(task), table.source.crs, grid)
+        outline = Outline(run, table.again(task), table.source.crs, grid)
+        if (share := outline.area / (grid.columns * grid.width * grid.rows * grid.height)) < SPARSE:
+            run.warn(
+                Message(
+                    "The rasters are masked by the input's polygons, which cover {share} of them. To fill the gaps, "
+                    "switch off {parameter}.",
+                    share=percent(share),
+                    parameter=run.label(outputs.MASK_BY_INPUT),
+                )
+            )
+        return outline
     return None
 
 

@@ -20,7 +20,7 @@ from .distances import read_links
 from .headers import field_problems, find_field
 from .numbers import Numbers
 from .rows import RowReader
-from .schema import model_locator, prediction_time
+from .schema import given_time, model_locator
 from .sources import Source
 from .table import Position, Table, read_table
 from .values import Field
@@ -39,9 +39,9 @@ def read_places(run: Run, parameter: Parameter, sample: Sample, schema: Schema, 
     source, locator, moment = (
         run.source(parameter),
         model_locator(run, schema, sample),
-        prediction_time(run, schema, sample),
+        given_time(run, data.PREDICTION_TIME, schema, sample),
     )
-    is_read = np.array([moment is None or each.origin is None for each in sample.variables], bool)
+    is_read = ~sample.timed | (moment is None)
     wanted = sample.with_variables(is_read)
     matching, names, roles = _match_fields(run, source, wanted, schema if moment is None else replace(schema, time=""))
     key, outcome = _key(run, sample, schema), find_field(source, sample.dependent)

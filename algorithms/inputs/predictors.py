@@ -84,5 +84,5 @@ def read_predictors(run: Run, sample: Sample, schema: Schema) -> Predictors:
         grid = read_grid(run, locator.base, QgsRectangle(*xy.min(0), *xy.max(0)), None)
     coarse = grid.thinned(CHECKED_CELLS)
     refuse(matching.misfits(mapped, lambda j: bands[j].read(coarse, mapped.variables[j], nearest=True)))
-    time = raster_time(run, schema, sample)
-    return Predictors(grid, sample, bands, time, time if schema.dated else raster_day(run, schema, sample))
+    day, time = raster_day(run, sample), raster_time(run, schema, sample)
+    return Predictors(grid, sample, bands, time, time if day is None else day)

@@ -1,5 +1,6 @@
 """A coarse raster and its finer predictors, as a study of the coarse cells."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,12 +16,14 @@ from ...core.support.arrays import Floats
 from ...core.support.messages import GwrError, Message, refuse
 from ...core.support.task import Task
 from ...core.workflows.downscaling import Cells, Coarsened
-from ..parameters import rasters
+from ..parameters import outputs, rasters
 from ..run import Run
 from .bands import Band, bands_of
 from .grid import Grid, read_grid
 from .locations import Locator, transformed, wkt
 from .study import MappedStudy, read_settings
+
+MOST_MARGIN = 1000
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class TwoScales:
     grid: Grid
     bands: list[Band]
     to_coarse: QgsCoordinateTransform
+    margin: int
+    """Fine cells beyond the grid that count too, since an extent may cut through coarse cells."""
 
     @classmethod
     def read(cls, run: Run) -> "TwoScales":
@@ -61,7 +66,14 @@ class TwoScales:
                 )
             )
         coarse = band.read(whole, Variable(""), nearest=True).reshape(whole.rows, whole.columns)
-        return cls(band.name, whole, coarse, grid, [each for raster in fine for each in bands_of(raster)], to_coarse)
+        bands, margin = [each for raster in fine for each in bands_of(raster)], 0
+        if run.given(outputs.EXTENT):
+            with suppress(QgsCsException):
+                covered = to_coarse.transformBoundingBox(QgsRectangle(*grid.bounds))
+                margin = math.ceil(
+                    2.2 * max(grid.columns * whole.width / covered.width(), grid.rows * whole.height / covered.height())
+                )
+        return cls(band.name, whole, coarse, grid, bands, to_coarse, min(margin, MOST_MARGIN))
 
     def cells(self, block: Grid) -> Cells:
         xy, coarse = block.centers(), self.coarse_grid
@@ -71,8 +83,8 @@ class TwoScales:
         return Cells(np.stack([(coarse.top - y) / coarse.height, east / coarse.width]), X)
 
     def blocks(self, task: Task) -> Iterator[Cells]:
-        for _, row, block in self.grid.blocks():
-            task.report(row / self.grid.rows)
+        for _, row, block in (grid := self.grid.padded(self.margin)).blocks():
+            task.report(row / grid.rows)
             yield self.cells(block)
 
     def study(self, run: Run, found: Coarsened) -> MappedStudy:

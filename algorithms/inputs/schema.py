@@ -1,7 +1,5 @@
 """Reading new places as a model's own rows were read."""
 
-from dataclasses import replace
-
 import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem
 
@@ -9,7 +7,6 @@ from ...core.data.sample import Sample
 from ...core.data.study import NO_TIME, Schema
 from ...core.support.arrays import Floats
 from ...core.support.messages import GwrError, Message
-from ..parameters.data import PREDICTION_TIME
 from ..parameters.kinds import Parameter
 from ..parameters.outputs import RASTER_TIME
 from ..run import Run
@@ -30,16 +27,18 @@ def raster_time(run: Run, schema: Schema, sample: Sample) -> float | None:
     return None if sample.times is None else _moment(run, sample.times, dated=schema.dated)
 
 
-def raster_day(run: Run, schema: Schema, sample: Sample) -> float | None:
-    """For the dates among a model's fields, which all take it."""
-    _check_one_kind(run, RASTER_TIME, schema, sample)
-    days = replace(sample, times=None).dates
-    return None if days is None else _moment(run, days, dated=True)
-
-
-def prediction_time(run: Run, schema: Schema, sample: Sample) -> float | None:
-    _check_one_kind(run, PREDICTION_TIME, schema, sample)
-    return given_time(run, PREDICTION_TIME, schema, sample)
+def raster_day(run: Run, sample: Sample) -> float | None:
+    """For the date among a model's fields."""
+    dates = zip(sample.variables, sample.timed, strict=True)
+    if others := [each.name for each, is_timed in dates if each.origin is not None and not is_timed]:
+        raise GwrError(
+            Message(
+                "A raster shows one time, and this model also needs the date {fields}. Apply it to features, or fit it "
+                "with that date as a number.",
+                fields=others,
+            )
+        )
+    return _moment(run, np.asarray(sample.dates), dated=True) if sample.times is None and sample.timed.any() else None
 
 
 def given_time(run: Run, parameter: Parameter[str], schema: Schema, sample: Sample) -> float | None:
@@ -48,19 +47,9 @@ def given_time(run: Run, parameter: Parameter[str], schema: Schema, sample: Samp
         return None
     if sample.dates is None:
         raise GwrError(Message("{parameter} cannot be used.", parameter=run.label(parameter)), NO_TIME)
+    name = schema.time or sample.variables[int(sample.timed.argmax())].name
+    run.inform(Message("{parameter} stands for {field}.", parameter=run.label(parameter), field=name))
     return _read_time(run, parameter, dated=schema.dated or sample.times is None)
-
-
-def _check_one_kind(run: Run, parameter: Parameter[str], schema: Schema, sample: Sample) -> None:
-    has_dates = any(each.origin is not None for each in sample.variables)
-    if has_dates and schema.time and not schema.dated and run.given(parameter):
-        raise GwrError(
-            Message(
-                "This model has both a numeric time and a date, and {parameter} cannot be both. Apply it to features "
-                "that have them as fields.",
-                parameter=run.label(parameter),
-            )
-        )
 
 
 def _moment(run: Run, known: Floats, *, dated: bool) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core.data.checks import sample_problems
 from ...core.data.combinations import Uses, combination_problems
-from ...core.data.levels import binary_outcome, checked_levels, class_outcomes, has_many_classes, levels_of
+from ...core.data.levels import binary_outcome, checked_levels, class_outcomes, has_many_classes, levels_of, non_events
 from ...core.data.sample import Rows, Sample, Variable
 from ...core.data.settings import Settings
 from ...core.data.study import Schema, Study
@@ -122,6 +122,7 @@ def read_study(run: Run, task: Task, *, takes_classes: bool = False) -> LayerStu
         weights=None if weights is None else weights[used],
         site_names=site_names,
         event=event,
+        non_events=non_events(table.fields[roles.dependent].labels(), event) if event else (),
         classes=classes,
         ids=table.ids[used],
     )

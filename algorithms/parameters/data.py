@@ -192,7 +192,7 @@ PREDICTION_TIME = Text(
     Message("Date to predict at"),
     Message(
         "One date for all the places, as 2024-12-31, or a number if the model's time is one. It takes the place of "
-        "their time field, and of any date among their fields."
+        "their time field, or else of the latest of the dates among their fields."
     ),
     advanced=True,
 )

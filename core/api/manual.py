@@ -76,7 +76,7 @@ MEANINGS = {
     "path": "A .gwr file, from a tool or from a fit's save.",
     "by": "Hold out spatial blocks, whole sites, single rows, or the latest of as many parts in time as folds.",
     "since": "The date or time at which the latest period starts, in place of a share of the rows.",
-    "prediction_time": "One date, or numeric time, for all the places. It replaces times, and any column of dates.",
+    "prediction_time": "One date, or numeric time, for all the places. It replaces times, or else the latest of the columns of dates.",
     "coarse": "A grid of means, with NaN where there is none.",
     "predictors": "A list or a dict of finer grids of one shape, which cover the same area as coarse.",
     "keep_positive": "Whether no value may be below zero if no coarse one is.",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from ..data.sample import Rows, Sample
 from ..data.selection import Selection, Sieve
 from ..data.study import NO_TIME, Schema, Study
 from ..spatial.distance_table import NEEDS_DISTANCES, UNLINKED, Pairs
+from ..spatial.links import linked
 from ..support.arrays import Floats
 from ..support.messages import GwrError, Message, refuse
 from .places import Located, Metric
@@ -55,7 +57,12 @@ def read_rows(study: Study, given: dict[str, Any]) -> tuple[Rows, Selection, Any
                 "coords must have {count} {count:column|columns}, as the model's own do.", count=sample.coords.shape[1]
             )
         )
-    if links:
+    if links and sample.pairs:
+        selection = study.selection
+        twins = (
+            selection.spread(np.arange(len(sample)), -1) if len(coords) == len(selection) else np.full(len(coords), -1)
+        )
+        links = linked(links, coords, twins, sample.pairs, sample.coords)
         sieve.excluded.append((UNLINKED, ~links.reached(len(coords))))
     rows, selection, dated = sieved_rows(
         sieve, coords, whole.variables, columns, extras, sample.site_names, is_new=True
@@ -103,11 +110,11 @@ def read_moment(name: str, given: Any, study: Study) -> float:
 
 
 def _at_one_time(study: Study, given: dict[str, Any], count: int) -> dict[str, Values]:
-    """By keyword for the times, and by name for each date among the variables."""
+    """By keyword for the times, and by name for a variable that is the time."""
     if given.get("prediction_time") is None:
         return {}
     read_moment("prediction_time", given["prediction_time"], study)
-    dates = [each.name for each in study.sample.variables if each.origin is not None]
+    dates = [each.name for each in compress(study.sample.variables, study.sample.timed)]
     values = np.repeat(Values.of([given["prediction_time"]], "").raw, count)
     return {name: Values(name, values) for name in [*dates, *["times"] * (study.sample.times is not None)]}
 

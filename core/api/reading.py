@@ -9,7 +9,16 @@ import numpy as np
 from scipy.sparse import coo_matrix, issparse
 
 from ..data.checks import sample_problems
-from ..data.levels import binary_outcome, checked_levels, class_outcomes, codes_of, has_many_classes, label, levels_of
+from ..data.levels import (
+    binary_outcome,
+    checked_levels,
+    class_outcomes,
+    codes_of,
+    has_many_classes,
+    label,
+    levels_of,
+    non_events,
+)
 from ..data.sample import Rows, Sample, Variable
 from ..data.selection import Selection, Sieve
 from ..data.settings import Settings
@@ -77,6 +86,7 @@ def read_study(given: dict[str, Any]) -> PythonStudy:
         weights=None if weights is None else weights[used],
         site_names=site_names,
         event=event,
+        non_events=non_events(y.labels(), event) if event else (),
         classes=classes,
         ids=used,
         pairs=pairs and pairs.among(used, len(coords)),

@@ -85,8 +85,12 @@ def outcomes_like(sample: Sample, labels: Sequence[str]) -> Floats:
     """New labels, coded as a model of labels has its own."""
     if sample.classes:
         return class_outcomes(sample.dependent, labels, sample.classes)[0]
-    event = str(sample.event).casefold()
-    return np.array([np.nan if text.lower() in NO_LABEL else float(text.casefold() == event) for text in labels])
+    known = dict.fromkeys(map(str.casefold, sample.non_events), 0.0) | {str(sample.event).casefold(): 1.0}
+    return np.array([known.get(text.casefold(), np.nan) for text in labels])
+
+
+def non_events(labels: Iterable[str], event: str) -> tuple[str, ...]:
+    return tuple(text for text in levels_of(labels) if text.casefold() != event.casefold())
 
 
 def has_many_classes(labels: Iterable[str]) -> bool:

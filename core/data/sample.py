@@ -105,6 +105,8 @@ class Sample(Rows):
     """If y is indices into more than two."""
     event: str | None = None
     """In a binary model of labels, the one that counts as 1."""
+    non_events: tuple[str, ...] = ()
+    """The labels that count as 0."""
     ids: Indices | None = None
     """What messages call each row; by default its position."""
     pairs: Pairs | None = None
@@ -153,9 +155,19 @@ class Sample(Rows):
 
     @property
     def dates(self) -> Floats | None:
-        """Each row's time, or else its first date among the variables."""
+        """Each row's time, or else the latest of its dates: a house is sold after it is built."""
         days = (values for each, values in zip(self.variables, self.X.T, strict=True) if each.origin is not None)
-        return next(days, None) if self.times is None else self.times
+        return max(days, key=np.median, default=None) if self.times is None else self.times
+
+    @property
+    def timed(self) -> Mask:
+        """The variables that are `dates`, and so take a date that is given for all places."""
+        dates = self.dates
+        same = [
+            each.origin is not None and (values == dates).all()
+            for each, values in zip(self.variables, self.X.T, strict=True)
+        ]
+        return np.array(same, bool)
 
     def as_regression(self) -> "Sample":
         """More than two classes become the commonest against the rest."""

@@ -21,10 +21,19 @@ def directions_of(field: str, labels: Sequence[str], forward: str = "", backward
     if not own and (unknown := sorted({text for text in labels if text.casefold() not in CODES})):
         raise GwrError(
             Message(
-                "{field} holds {values}, which is no usual code for a direction. Say which values mean forward "
-                "(VALUE_FORWARD) and backward (VALUE_BACKWARD).",
+                "{field} holds {values}, which is no usual code for a direction. Code them as 1, -1 and 0, or tell "
+                "the tool which values mean forward (VALUE_FORWARD) and backward (VALUE_BACKWARD).",
                 field=field,
                 values=some(unknown),
+            )
+        )
+    if own and not own.keys() & set(map(str.casefold, labels)):
+        raise GwrError(
+            Message(
+                "No line has {codes} in {field}, whose values are: {values}.",
+                codes=list(filter(None, [forward, backward])),
+                field=field,
+                values=some(sorted(set(labels))),
             )
         )
     return np.array([(own or CODES).get(text.casefold(), 0) for text in labels], int)

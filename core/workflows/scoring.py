@@ -60,6 +60,6 @@ def _possible(fit: Fitted, rows: Rows, observed: Floats) -> np.ndarray:
         return (observed >= 0) & (observed <= rows.trials) & (rows.trials > 0)
     if fit.family.is_binary:
         return np.isin(observed, (0, 1))
-    if fit.family.identity_link:
+    if fit.family.identity_link and not fit.frame.sample.log_y:
         return np.ones(len(observed), bool)
     return observed > 0 if fit.family.has_scale else observed >= 0

@@ -50,6 +50,7 @@ def save_model(path: str | Path, model: SavedModel) -> None:
         "kind": recipe.kind,
         "dependent": sample.dependent,
         "event": sample.event,
+        "non_events": sample.non_events,
         "log_y": sample.log_y,
         "site_names": sample.site_names,
         "classes": sample.classes,
@@ -98,7 +99,8 @@ def damaged(path: str | Path) -> Message:
 
 def _model(header: dict[str, Any], arrays: dict[str, Any]) -> SavedModel:
     variables = tuple(Variable(**_with_tuples(each)) for each in header["variables"])
-    named = {key: header[key] for key in ("dependent", "event", "log_y", "site_names", "classes") if key in header}
+    keys = "dependent", "event", "non_events", "log_y", "site_names", "classes"
+    named = {key: header[key] for key in keys if key in header}
     sample = Sample(variables=variables, **_with_tuples(named), **arrays)
     earlier: dict[str, Any] = {"errors": "classic", "shrinkage": "never"}  # all that version 1 had
     asked, settled = (Settings(**earlier | _with_tuples(header[key])) for key in ("settings", "settled"))

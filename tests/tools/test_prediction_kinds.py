@@ -235,3 +235,22 @@ def test_a_dead_end_has_no_way_out_and_odd_codes_are_named():
     ]
     with pytest.raises(QgsProcessingException, match="way holds up, which is no usual code"):
         run("networkdistances", job)
+    with pytest.raises(QgsProcessingException, match="No line has down in way"):
+        run("networkdistances", job, VALUE_FORWARD="down")
+
+
+def test_an_extent_that_cuts_coarse_cells_does_not_bend_their_slivers(tmp_path):
+    truth, *_, job = two_rasters(tmp_path)
+    left, top = TOP_LEFT + np.array([1400, -1400])
+    extent = f"{left},{left + 8200},{top - 8200},{top} [EPSG:32633]"
+    errors = read_raster(run("downscale", job, EXTENT=extent).OUTPUT)[1].reshape(82, 82) - truth[14:96, 14:96]
+    assert errors[0].std() < 2 * errors[5:-5].std()
+
+
+def test_a_mask_bends_with_the_map_and_a_sparse_one_is_named():
+    box = layer(["Polygon((10 45.1, 20 45.1, 20 50, 10 50, 10 45.1))"], {"n": [1]}, crs="EPSG:4326", kind="Polygon")
+    rasters = {"BANDWIDTH": 80, "RASTERS": "TEMPORARY_OUTPUT", "CELL_SIZE": 200}
+    plain, masked = (read_raster(run("gwr", points(), **rasters, MASK=each).FIRST_RASTER)[1] for each in (None, box))
+    assert_array_equal(plain, masked)
+    houses = layer([square(*each, 100) for each in COORDS], {"y": Y, "x1": X[:, 0], "x2": X[:, 1]}, kind="Polygon")
+    assert "MASK_BY_INPUT" in run("gwr", points(), **rasters, INPUT=houses).warnings

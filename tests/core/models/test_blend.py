@@ -142,3 +142,10 @@ def test_it_knows_the_season_of_a_date_beyond_the_data():
     frame = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "sold": np.datetime64("2020-01-01") + days})
     fit = fit_learner(coords[known], frame[known], y[known], **BLEND)
     assert predict(fit, coords[~known], frame[~known], y=y[~known]).scores["R2"] > 0.8
+
+
+def test_a_sites_other_years_are_not_among_its_inputs():
+    (coords, X, _), site = data.base(500), np.arange(500) // 5
+    y = np.random.default_rng(0).normal(size=100)[site]
+    fit = fit_learner(coords[site], X, y, times=np.arange(500) % 5, time_scale=10, **BLEND)
+    assert metrics.r2_score(y, fit.held_out) < 0.05

@@ -129,3 +129,30 @@ def test_downscaling_with_gaps_and_near_zero():
     assert np.nanmin(found) == 0 > np.nanmin(downscale(coarse, predictors, bandwidth=40, keep_positive=False).values)
     with pytest.raises(GwrError, match="no finer"):
         downscale(coarse, [coarse])
+
+
+def test_of_two_dates_only_the_later_is_the_time():
+    built = np.datetime64("1950-01-01") + np.random.default_rng(2).integers(20_000, size=300)
+    columns = {"built": built, **SALES}
+    fit = fit_gwr(COORDS, columns, PRICE * np.exp(built.astype(float) / 9000), log_y=True, bandwidth=100)
+    assert predict(fit, COORDS, columns, prediction_time=DATES[5]).mean[5] == pytest.approx(fit.fitted[5])
+    assert DATES[np.isfinite(validate(fit, by="latest").predicted)].min() > np.datetime64("2022-01-01")
+
+
+def test_a_table_from_other_places_is_refused_and_its_own_gives_the_fit():
+    table, (places, new_X, _) = cdist(COORDS, COORDS), data.base(50, 1)
+    fit = fit_gwr(COORDS, X, Y, distances=table, bandwidth=60)
+    assert_allclose(predict(fit, COORDS, X, distances=coo_matrix(table)).mean, fit.fitted)
+    with pytest.raises(GwrError, match="seem to be from other places"):
+        predict(fit, places, new_X, distances=table[:50])
+
+
+def test_unknown_labels_and_prices_of_zero_are_not_scored():
+    use, unknown = np.where(Y > 1, "forest", "other"), np.arange(300) >= 100
+    for fit, known, y in (
+        (fit_gwr(COORDS, X, use, family="binomial", bandwidth=200), use, np.where(unknown, "unsurveyed", use)),
+        (fit_gwr(COORDS, X, PRICE, log_y=True, bandwidth=200), PRICE, PRICE * ~unknown),
+    ):
+        assert predict(fit, COORDS, X, y=y).scores == pytest.approx(
+            predict(fit, COORDS[:100], X[:100], y=known[:100]).scores
+        )

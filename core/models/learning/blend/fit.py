@@ -7,7 +7,6 @@ import numpy as np
 
 from ....bandwidth.ranges import Range, typical_rows
 from ....data.frame import Frame
-from ....data.layout import sites
 from ....data.response import weighted
 from ....data.sample import Rows
 from ....data.settings import Settings
@@ -168,7 +167,7 @@ class _HeldOut:
 
 def _folds(frame: Frame, family: Family) -> tuple[Indices, int]:
     """Spots take turns along the frame's order, so a held-out one keeps its neighbors. Also a typical spot's rows."""
-    spots = sites(frame.points)
+    spots = frame.sites
     folds = (np.argsort(np.argsort(np.unique(spots, return_index=True)[1])) % FOLDS)[spots]
     if spots.max() + 1 < FEWEST_SPOTS:
         raise GwrError(

@@ -91,7 +91,9 @@ class Booster:
             scoring=report,
             random_state=0,
         )
-        return cls(model.fit(inputs.features(index), y, sample_weight=weight), index, stages)
+        model.fit(inputs.features(index), y, sample_weight=weight)
+        model.scoring = model._scorer = None  # so that it lets go of the task, and can be pickled
+        return cls(model, index, stages)
 
     def staged(self, inputs: Inputs) -> Any:
         """Its predictions after each stage."""

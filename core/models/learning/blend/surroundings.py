@@ -1,19 +1,19 @@
 """What the rows around a place say of it: a local regression, and the nearest rows' values.
 
-A row's own surroundings leave out every row on its spot, so its outcome is never among its inputs.
+A row's own surroundings leave out every row of its site, so its outcome is never among its inputs.
 """
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
+from ....data.frame import Frame
 from ....solvers.baseline import Baseline
 from ....solvers.local import Problem
-from ....spatial.kernels import KERNELS, Kernel
+from ....spatial.kernels import KERNELS
 from ....spatial.tiles import Tile, gather
 from ....spatial.windows import Windows, columns_of
-from ....support.arrays import Floats
+from ....support.arrays import Floats, Indices
 from ....support.linalg import dot
 from ....support.task import Task
 
@@ -49,9 +49,8 @@ class Surroundings:
     """Weights, and what they weigh: (2, kinds, rows)."""
 
     def at(self, places: Floats, task: Task) -> Around:
-        windows = self.baseline.frame.windows
-        (local,) = _coefficients([self.baseline], windows, self.bandwidth, places, task.part(0, 0.6))
-        (means,) = _means(self.values[None], _nearest(windows), self.counts, places, task.part(0.6, 1))
+        (local,) = _coefficients([self.baseline], self.bandwidth, places, task.part(0, 0.6))
+        (means,) = _means(self.values[None], self.baseline.frame, self.counts, places, task.part(0.6, 1))
         return Around(self.baseline.beta, local, means)
 
 
@@ -60,10 +59,10 @@ def survey(
 ) -> tuple[Surroundings, list[Around]]:
     """And what each fold finds at every row, from those with a weight in it. `depth` is a typical spot's rows."""
     frame, every = whole.frame, [whole, *folds]
-    local = _coefficients(every, _hollow(frame.windows), bandwidth, None, task.part(0, 0.6))
+    local = _coefficients(every, bandwidth, None, task.part(0, 0.6))
     values = np.stack([_values(baseline, beta) for baseline, beta in zip(every, local, strict=True)])
     counts = np.clip(np.multiply(NEAREST, depth), 2, max(len(frame) - depth, 2))
-    means = _means(values[1:], _hollow(_nearest(frame.windows)), counts + depth, None, task.part(0.6, 1))
+    means = _means(values[1:], frame, counts + depth, None, task.part(0.6, 1))
     found = [Around(baseline.beta, *each) for baseline, *each in zip(folds, local[1:], means, strict=True)]
     return Surroundings(whole, bandwidth, counts, values[0]), found
 
@@ -79,25 +78,31 @@ def _values(baseline: Baseline, local: Floats) -> Floats:
     return np.stack([response.working_weight(family, means), response.score(family, means)])
 
 
-def _coefficients(
-    baselines: list[Baseline], windows: Windows, bandwidth: float, places: Floats | None, task: Task
-) -> Floats:
+def _coefficients(baselines: list[Baseline], bandwidth: float, places: Floats | None, task: Task) -> Floats:
     """(baselines, terms, places), in one pass. Global terms keep the global model's."""
-    problems = [local_problem(baseline) for baseline in baselines]
+    problems, frame = [local_problem(baseline) for baseline in baselines], baselines[0].frame
+    sites = frame.sites if places is None else None
 
     def work(batch: list[Tile]) -> dict[str, Floats]:
+        batch = _apart(batch, sites)
         return {"beta": np.stack([each.solve(batch, rough=True).beta[:, 0].T for each in problems], axis=1)}
 
-    local = windows.collect(bandwidth, work, task, places=places, numbers=problems[0].numbers)["beta"]
+    local = frame.windows.collect(bandwidth, work, task, places=places, numbers=problems[0].numbers)["beta"]
     beta = np.repeat(np.array([baseline.beta for baseline in baselines])[..., None], len(local), axis=2)
-    beta[:, baselines[0].frame.terms.local] = local.transpose(1, 2, 0)
+    beta[:, frame.terms.local] = local.transpose(1, 2, 0)
     return beta
 
 
-def _means(values: Floats, windows: Windows, counts: Floats, places: Floats | None, task: Task) -> Floats:
+def _means(values: Floats, frame: Frame, counts: Floats, places: Floats | None, task: Task) -> Floats:
     """From (baselines, 2, kinds, rows) to (baselines, kinds, counts, places)."""
     *shape, rows = values.shape
-    work, prior = partial(gather, columns=columns_of(values.reshape(-1, rows))), PRIOR_ROWS * values[:, 0].mean(2)
+    columns, prior = columns_of(values.reshape(-1, rows)), PRIOR_ROWS * values[:, 0].mean(2)
+    windows = Windows(frame.windows.neighborhood, KERNELS["bisquare"], adaptive=True)
+    sites = frame.sites if places is None else None
+
+    def work(batch: list[Tile]) -> Floats:
+        return gather(_apart(batch, sites), columns)
+
     means = np.empty((shape[0], shape[2], len(counts), rows if places is None else len(places)), np.float32)
     for visited, sums in windows.sweep(counts, work, task, places=places, numbers=values[..., 0].size * len(counts)):
         weights, totals = sums.reshape(*shape, len(counts), -1).swapaxes(0, 1)
@@ -105,15 +110,11 @@ def _means(values: Floats, windows: Windows, counts: Floats, places: Floats | No
     return means
 
 
-def _nearest(windows: Windows) -> Windows:
-    return Windows(windows.neighborhood, KERNELS["bisquare"], adaptive=True)
-
-
-def _hollow(windows: Windows) -> Windows:
-    kernel = windows.kernel
-    return replace(windows, kernel=replace(kernel, weigh=partial(_without_center, kernel), degree=None))
-
-
-def _without_center(kernel: Kernel, u2: Floats) -> Floats:
-    is_apart = u2 > 0
-    return kernel.weigh(u2) * is_apart
+def _apart(batch: list[Tile], sites: Indices | None) -> list[Tile]:
+    """With each place's own site out of reach, at any time. New places have no `sites`."""
+    if sites is None:
+        return batch
+    return [
+        replace(tile, distances2=np.where(sites[tile.places, None] == sites[tile.rows], np.inf, tile.distances2))
+        for tile in batch
+    ]
