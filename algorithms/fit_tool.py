@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..core.models.learning.learners import Learning
 from .base import Tool
-from .parameters import inference
 from .parameters.outputs import OUTPUT
 from .run import Run
 from .text import tr
@@ -28,9 +27,8 @@ class FitTool(Tool):
         self.fit(run)
 
     def fit(self, run: Run, learning: Learning | None = None) -> None:
-        from ..core.workflows.analysis.base import Inference
         from ..core.workflows.recipe import Recipe, analyze
-        from .inputs.study import read_study
+        from .inputs.study import read_inference, read_study
         from .outputs.audit import audit_of
         from .outputs.layers import write_features
         from .outputs.products import Products
@@ -40,12 +38,7 @@ class FitTool(Tool):
         study = read_study(run, run.stage(tr("Reading"), 0, 0.9 * read), takes_classes=learning is not None)
         products = Products.read(run, study, run.task.part(0.9 * read, read))
         recipe = Recipe(self.KIND, study.sample, study.settings, learning)
-        asked = Inference(
-            significance=run[inference.SIGNIFICANCE],
-            alpha=run[inference.ALPHA],
-            test_variation=run[inference.TEST_VARIATION],
-            standardize=run[inference.STANDARDIZE],
-        )
+        asked = read_inference(run)
 
         fit = recipe.fit(run.stage(tr("Fitting"), read, fitted))
         analysis = analyze(fit, asked, run.stage(tr("Testing"), fitted, tested))

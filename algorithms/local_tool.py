@@ -58,6 +58,10 @@ class LocalTool(FitTool):
         run.results.update(VARYING_FIELDS=";".join(found.varying), CURVED_FIELDS=";".join(found.curved))
         if analysis.fit.is_multiscale:
             lists = {"BANDWIDTHS": analysis.fit.local_bandwidths, "TIME_SCALES": analysis.fit.settings.time_scales}
+            ends = [
+                analysis.intervals.get(j, (analysis.fit.bandwidths[j],) * 2) for j in analysis.fit.frame.terms.local
+            ]
+            lists |= zip(("BANDWIDTHS_LOW", "BANDWIDTHS_HIGH"), zip(*ends, strict=True), strict=True)
             run.results.update({name: ",".join(f"{each:.17g}" for each in found) for name, found in lists.items()})
         else:
             run.give(BANDWIDTH=analysis.fit.bandwidth)

@@ -33,5 +33,7 @@ class Mgwr(LocalTool):
             windows.BANDWIDTHS,
             windows.TIME_SCALES,
             QgsProcessingOutputString("BANDWIDTHS", tr("Bandwidths")),
+            QgsProcessingOutputString("BANDWIDTHS_LOW", tr("Lower ends of their 95% intervals")),
+            QgsProcessingOutputString("BANDWIDTHS_HIGH", tr("Upper ends of their 95% intervals")),
             QgsProcessingOutputString("TIME_SCALES", tr("Time scale of each term")),
         ]

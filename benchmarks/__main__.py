@@ -5,6 +5,7 @@ import argparse
 from .accuracy import blend, valuation
 from .against_peers import continuous, generalized, learning, multiscale
 from .calibration import intervals, placebos, power, simulations
+from .exploring import correlations, selection, selection_time, statistics
 from .kinds import kinds, outliers, special_placebos
 from .scaling import kernels, prediction, sizes
 from .tools import downscaling, every_tool, large_jobs
@@ -24,10 +25,23 @@ SUITES = {
         large_jobs,
         downscaling,
         simulations,
+        statistics,
     )
 }
 ON_REAL_DATA = {
-    suite.__name__: suite for suite in (placebos, special_placebos, power, intervals, outliers, blend, valuation)
+    suite.__name__: suite
+    for suite in (
+        placebos,
+        special_placebos,
+        power,
+        intervals,
+        outliers,
+        blend,
+        valuation,
+        correlations,
+        selection,
+        selection_time,
+    )
 }
 
 if __name__ == "__main__":

@@ -106,3 +106,26 @@ def gwlearn(train, test, bandwidth, *, binary=False, seed=0):
     os.environ["PYTHONWARNINGS"] = "ignore"  # for its workers
     seconds, found = timed(fit, slice(None))
     return seconds, *(np.asarray(values, float) for values in found)
+
+
+def gwss(coords, X, neighbors):
+    """Seconds for pygwmodel's local averages with quantiles and its correlations, and its fields under our names."""
+    import geopandas
+    import pygwmodel
+    from pygwmodel.parallel import ParallelType
+
+    names = [f"x{j + 1}" for j in range(X.shape[1])]
+    rows = geopandas.GeoDataFrame(dict(zip(names, X.T, strict=True)), geometry=geopandas.points_from_xy(*coords.T))
+    weight = pygwmodel.BandwidthWeight(float(neighbors), True, pygwmodel.BandwidthWeight.Kernel.Bisquare)
+    average, correlation = (
+        kind(rows, names, weight).enable_parallel(ParallelType.OpenMP, threads=CORES)
+        for kind in (pygwmodel.GWAverage, pygwmodel.GWCorrelation)
+    )
+    seconds = timed(average.run, True)[0] + timed(correlation.run)[0]
+    theirs = {"Mean": "MEAN", "SDev": "SD", "Skew": "SKEW", "Median": "MEDIAN", "Corr": "COR"}
+    found = {}
+    for column, values in [*average.result_layer.items(), *correlation.result_layer.items()]:
+        fields, _, statistic = column.rpartition("_")
+        if statistic in theirs:
+            found[f"{theirs[statistic]}_{fields.replace('.', '_')}"] = values.to_numpy()
+    return seconds, found

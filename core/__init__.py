@@ -7,12 +7,14 @@ if TYPE_CHECKING:
     from .api.applying import load_model, predict, validate
     from .api.distances import contiguity_distances, network_distances
     from .api.downscaling import downscale
+    from .api.exploring import compare_models, local_statistics, select_variables
     from .api.fitting import compare_neighborhoods, fit_global, fit_gwr, fit_learner, fit_mgwr
     from .support.messages import Canceled, GwrError
 
 __all__ = [
     "Canceled",
     "GwrError",
+    "compare_models",
     "compare_neighborhoods",
     "contiguity_distances",
     "downscale",
@@ -21,8 +23,10 @@ __all__ = [
     "fit_learner",
     "fit_mgwr",
     "load_model",
+    "local_statistics",
     "network_distances",
     "predict",
+    "select_variables",
     "validate",
 ]
 _HOMES = {
@@ -30,6 +34,7 @@ _HOMES = {
     **dict.fromkeys(["compare_neighborhoods", "fit_global", "fit_gwr", "fit_learner", "fit_mgwr"], "api.fitting"),
     **dict.fromkeys(["load_model", "predict", "validate"], "api.applying"),
     **dict.fromkeys(["contiguity_distances", "network_distances"], "api.distances"),
+    **dict.fromkeys(["compare_models", "local_statistics", "select_variables"], "api.exploring"),
     "downscale": "api.downscaling",
     "GWRRegressor": "api.estimator",  # not in __all__, since it needs scikit-learn
 }

@@ -16,6 +16,8 @@ def kind(parameter):
     if parameter.type() == "enum":
         return "; ".join(f"{index} {option}" for index, option in enumerate(parameter.options()))
     text = {"source": "layer", "sink": "output layer", "multilayer": "rasters"}.get(parameter.type(), parameter.type())
+    if text == "rasters" and parameter.layerType() == Qgis.ProcessingSourceType.File:
+        text = "files"
     text = text.replace("Destination", " to write") + "s" * (text == "field" and parameter.allowMultiple())
     if parameter.defaultValue() is not None:
         return f"{text}, {str(parameter.defaultValue()).lower()} by default"

@@ -20,10 +20,13 @@ TOOLS = {
     "learn": "learn.Learn",
     "downscale": "downscale.Downscale",
     "globalregression": "global_regression.GlobalRegression",
+    "localstatistics": "local_statistics.LocalStatistics",
+    "selectvariables": "select_variables.SelectVariables",
     "compareneighborhoods": "compare_neighborhoods.CompareNeighborhoods",
     "predict": "predict.Predict",
     "predictraster": "predict_raster.PredictRaster",
     "validate": "validate.Validate",
+    "comparemodels": "compare_models.CompareModels",
     "networkdistances": "network_distances.NetworkDistances",
     "contiguitydistances": "contiguity_distances.ContiguityDistances",
 }

@@ -183,6 +183,8 @@ class Inputs:
                 raise GwrError(raster_for_features(tool, name, value, context) or missing)
             self.sources[name] = Source(layer, value if is_part else QgsProcessingFeatureSourceDefinition(), context)
             layers, value = [layer], layer.name() or name
+        elif kind == "multilayer" and tool.parameterDefinition(name).layerType() == Qgis.ProcessingSourceType.File:
+            self.origins += [(name, Store(Path(path))) for path in tool.parameterAsFileList(given, name, context)]
         elif kind == "multilayer":
             layers, value = tool.parameterAsLayerList(given, name, context), name
             self.rasters[name] = [RasterSource.of(layer) for layer in layers]

@@ -16,6 +16,7 @@ from ...core.families import FAMILIES
 from ...core.support.arrays import Floats
 from ...core.support.messages import GwrError, Message, refuse
 from ...core.support.task import Task
+from ...core.workflows.analysis.base import Inference
 from ..parameters import data, inference, windows
 from ..parameters.kinds import Fields, Parameter
 from ..run import Run
@@ -58,7 +59,8 @@ class Roles:
     key: str
 
     @classmethod
-    def of(cls, run: Run) -> "Roles":
+    def of(cls, run: Run, alike: Fields | None) -> "Roles":
+        """Of fields that are all `alike`, the first stands in for the dependent one."""
         source = run.source(data.INPUT)
 
         def spelled(parameter: Fields) -> list[str]:
@@ -70,6 +72,9 @@ class Roles:
         lists = data.EXPLANATORY, data.CATEGORICAL, data.GLOBAL_FIELDS, data.CURVED_FIELDS, data.LOG_FIELDS
         explanatory, categorical, global_fields, curved, logged = map(spelled, lists)
         dependent, key = single(data.DEPENDENT), single(windows.ID_FIELD) if run.given(windows.DISTANCES) else ""
+        explanatory += spelled(data.REQUIRED_FIELDS)
+        if alike:
+            dependent, *explanatory = spelled(alike)
         others = [
             single(each) for each in (data.EXPOSURE, data.TRIALS, data.WEIGHT, data.PANEL_FIELD, windows.TIME_FIELD)
         ]
@@ -86,8 +91,8 @@ class Roles:
         return [self.dependent, *self.variables, *filter(None, others)]
 
 
-def read_study(run: Run, task: Task, *, takes_classes: bool = False) -> LayerStudy:
-    roles, settings = Roles.of(run), read_settings(run)
+def read_study(run: Run, task: Task, *, takes_classes: bool = False, alike: Fields | None = None) -> LayerStudy:
+    roles, settings = Roles.of(run, alike), read_settings(run)
     refuse(_role_problems(run, roles, settings))
     part = task.part(0, 0.5 if roles.key else 1)
     table = read_table(run, run.source(data.INPUT), roles.fields, Position.of(run), part).true_to_scale(run)
@@ -172,6 +177,15 @@ def read_settings(run: Run) -> Settings:
         shrinkage=run[inference.SHRINKAGE],
         errors=run[inference.STANDARD_ERRORS],
         seed=run[inference.SEED],
+    )
+
+
+def read_inference(run: Run) -> Inference:
+    return Inference(
+        significance=run[inference.SIGNIFICANCE],
+        alpha=run[inference.ALPHA],
+        test_variation=run[inference.TEST_VARIATION],
+        standardize=run[inference.STANDARDIZE],
     )
 
 

@@ -79,6 +79,7 @@ class Scale:
 RESIDUALS = Scale((-2.5, -1.5, -0.5, 0.5, 1.5, 2.5), COLD_TO_HOT)
 RESISTANCE = Scale((0.01, 0.25, 0.5, 0.75), (*POSITIVE[:0:-1], COLD_TO_HOT[3]))
 RATIOS = Scale((0.7, 0.8, 0.9, 1.1, 1.2, 1.3), COLD_TO_HOT)
+CORRELATIONS = Scale((-0.6, -0.3, 0.0, 0.3, 0.6), (*COLD_TO_HOT[:3], *COLD_TO_HOT[4:]))
 CHANCES = Scale((0.2, 0.4, 0.6, 0.8), AMOUNT)
 CONDITION = Scale((10, 20, 30, 100), POSITIVE)
 

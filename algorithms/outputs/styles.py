@@ -56,7 +56,7 @@ def apply_styles(run: Run, written: Written, styles: list[Style], audit: Audit) 
         staged.styles_go.styles = {style.title: _style_text(stand_in, written, style) for style in styles}
         staged.styles_go.metadata = _metadata_text(stand_in)
     elif staged.styles_go:
-        style = {".qml": _style_text(stand_in, written, styles[0])} if staged.spatial else {}
+        style = {".qml": _style_text(stand_in, written, styles[0])} if staged.spatial and styles else {}
         add_sidecars(run, staged.styles_go, {**style, ".qmd": _metadata_text(stand_in)})
     if to.is_file and (reports := own_reports(to.store)):  # they describe the layer that is replaced
         run.delivery.parcel(to.label, reports[0], reports)

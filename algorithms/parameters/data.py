@@ -23,6 +23,11 @@ EXPLANATORY = Fields(
         "is always added. Without any field, the dependent one is smoothed by itself."
     ),
 )
+REQUIRED_FIELDS = Fields(
+    "REQUIRED_FIELDS",
+    Message("Fields to keep in any case"),
+    Message("Such as known confounders. The selection decides only whether they vary."),
+)
 MODEL_TYPE = Choice(
     "MODEL_TYPE",
     Message("Model type"),

@@ -18,6 +18,7 @@ from qgis.core import (
     QgsProcessingParameterField,
     QgsProcessingParameterFile,
     QgsProcessingParameterFileDestination,
+    QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterNumber,
     QgsProcessingParameters,
     QgsProcessingParameterString,
@@ -187,6 +188,18 @@ class FileToRead(Text):
 
     def _make(self, name: str, label: str) -> Definition:
         return QgsProcessingParameterFile(name, label, fileFilter=";;".join(map(say, self.formats)))
+
+
+class FilesToRead(Parameter[list[str]]):
+    @property
+    def empty(self) -> list[str]:
+        return []
+
+    def read(self, definition: Definition, value: Any, context: QgsProcessingContext) -> list[str]:
+        return QgsProcessingParameters.parameterAsFileList(definition, value[self.name], context)
+
+    def _make(self, name: str, label: str) -> Definition:
+        return QgsProcessingParameterMultipleLayers(name, label, Qgis.ProcessingSourceType.File)
 
 
 @dataclass(frozen=True)

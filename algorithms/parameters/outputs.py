@@ -89,6 +89,13 @@ REPORT = FileToWrite(
     Message("One self-contained page with the findings, tables and charts."),
     Message("HTML files (*.html)"),
 )
+TABLES = Other(
+    "TABLES",
+    Message("Tables"),
+    Message("A folder for the report's tables, each as CSV and as LaTeX."),
+    QgsProcessingParameterFolderDestination,
+    {"optional": True, "createByDefault": False},
+)
 MODEL = FileToWrite(
     "MODEL",
     Message("Saved model"),
@@ -129,7 +136,7 @@ DISTANCE_TABLE = Sink(
 )
 
 GRID = (CELL_SIZE, EXTENT, MASK, RASTER_TIME)
-REPORTING = (LAYOUT, REPORT)
+REPORTING = (LAYOUT, REPORT, TABLES)
 
 Declaration = Parameter | QgsProcessingOutputDefinition
 

@@ -13,7 +13,7 @@ from ..support.task import Progress
 from ..workflows import storage, validation
 from ..workflows.analysis.base import Inference
 from ..workflows.scoring import score
-from .arguments import checked, record_of, task_of
+from .arguments import checked, task_of
 from .manual import documented
 from .new_rows import read_moment, read_outcomes, read_rows
 from .reading import SOURCE, PythonStudy
@@ -48,7 +48,7 @@ def predict(
     """
     given = checked(locals())
     refuse(Inference(alpha=given["alpha"]).problems())
-    rows, selection, index = read_rows(_model(fit).study, given)
+    rows, selection, index = read_rows(model_of(fit).study, given)
     observed = read_outcomes(fit.study, given, len(selection))
     found = fit.core.predict(rows, task_of(given), given["alpha"])
     scored = score(fit.core, rows, None if observed is None else observed[selection.used], found.mean)
@@ -72,7 +72,7 @@ def validate(
         raise GwrError(Message("{name} must be one of {choices}.", name="by", choices=validation.FOLDS_BY))
     if since is not None and by != "latest":
         raise GwrError(Message("{name} has no meaning without {partner}.", name="since", partner='by="latest"'))
-    recipe, start = _model(fit).recipe, None if since is None else read_moment("since", since, fit.study)
+    recipe, start = model_of(fit).recipe, None if since is None else read_moment("since", since, fit.study)
     found = validation.validate(recipe, task_of(given), by=by, count=given["folds"], seed=given["seed"], since=start)
     return CrossValidation(found, fit.study)
 
@@ -89,11 +89,10 @@ def load_model(path: str | Path, *, threads: int | None = None, progress: Progre
     selection = Selection(SOURCE, np.arange(rows), [], np.zeros(rows, bool))
     study = PythonStudy(selection, recipe.sample, recipe.settings, saved.schema, index)
     kind: Any = Learner if recipe.learning else Regression
-    inference = record_of(Inference, saved.audit.get("inference", {}))
-    return kind(saved.fit(task_of(given)), recipe, study, inference, given["threads"])
+    return kind(saved.fit(task_of(given)), recipe, study, saved.inference, given["threads"])
 
 
-def _model(fit: Any) -> Model:
+def model_of(fit: Any) -> Model:
     if not isinstance(fit, Model):
         raise TypeError(f"fit must be what a fitting function or load_model gave, not {type(fit).__name__}")
     return fit

@@ -51,11 +51,17 @@ class PythonStudy(Study):
         return values.astype(str) if all(isinstance(each, str) for each in values) else None
 
 
-def read_study(given: dict[str, Any]) -> PythonStudy:
-    """`given` has a fitting function's checked arguments by name."""
+def read_study(given: dict[str, Any], *, all_alike: bool = False) -> PythonStudy:
+    """`given` has a function's checked arguments by name. If the columns are `all_alike`, the first stands in for y."""
     places = Located.of(given["coords"], given.get("crs"), lonlat=given.get("lonlat", False))
     columns = _named(columns_of(given["X"])[0], given.get("names"))
     extras = {name: Values.of(given[name], name) for name in ("y", *EXTRAS) if given.get(name) is not None}
+    if all_alike:
+        if not columns:
+            raise GwrError(Message("Choose at least one field."))
+        refuse(size_problems(len(places.xy), columns, {}))
+        extras["y"], *columns = columns
+        extras["y"].numbers()  # for its own message, if it holds none
     if "y" not in extras:
         raise GwrError(Message("Choose a dependent field."))
     refuse(size_problems(len(places.xy), columns, extras))
@@ -158,12 +164,12 @@ def _named(columns: list[Values], names: Any) -> list[Values]:
 def _variables(columns: list[Values], given: dict[str, Any]) -> Iterator[Variable]:
     names = [column.name for column in columns]
     global_terms, categorical, curved, logged = (
-        _positions(key, given.get(key), names) for key in ("global_terms", "categorical", "curved_terms", "log_terms")
+        positions_of(key, given.get(key), names) for key in ("global_terms", "categorical", "curved_terms", "log_terms")
     )
     if not isinstance(chosen := given.get("reference_levels") or {}, Mapping):
         raise TypeError(f"reference_levels must be a dict from columns to levels, not {chosen!r}")
     references = dict(
-        zip(_positions("reference_levels", list(chosen), names), map(label, chosen.values()), strict=True)
+        zip(positions_of("reference_levels", list(chosen), names), map(label, chosen.values()), strict=True)
     )
     for j, column in enumerate(columns):
         plain = Variable(column.name, j in global_terms or j in curved, is_curved=j in curved, is_logged=j in logged)
@@ -178,7 +184,7 @@ def _variables(columns: list[Values], given: dict[str, Any]) -> Iterator[Variabl
             yield plain
 
 
-def _positions(keyword: str, listed: Any, names: list[str]) -> list[int]:
+def positions_of(keyword: str, listed: Any, names: list[str]) -> list[int]:
     """Of columns that are given by name or by number."""
     known: dict[Any, int] = {**{j: j for j in range(len(names))}, **{name: j for j, name in enumerate(names)}}
     listed = [] if listed is None else [listed] if isinstance(listed, str | Integral) else list(listed)

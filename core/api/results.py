@@ -36,7 +36,7 @@ from .reading import PythonStudy
 F = TypeVar("F", bound=Fitted)
 
 
-class _Fields:
+class Fields:
     """Results with an entry for each row."""
 
     def _columns(self) -> list[Column]:
@@ -64,7 +64,7 @@ class _Fields:
 
 
 @dataclass(frozen=True, repr=False)
-class Model(_Fields, Generic[F]):
+class Model(Fields, Generic[F]):
     """A fitted model. Print it for the findings, and call `to_frame` for the fields."""
 
     core: F
@@ -129,7 +129,7 @@ class Model(_Fields, Generic[F]):
 
     def __str__(self) -> str:
         warnings = [*self.study.selection.warnings(), *self.analysis.warnings]
-        return _page(self.analysis.findings(self.study), self.analysis.table(), warnings)
+        return page(self.analysis.findings(self.study), [self.analysis.table()], warnings)
 
     def _columns(self) -> list[Column]:
         return for_all_rows(self.study.selection, self.analysis.columns(), self.analysis.flags)
@@ -192,6 +192,11 @@ class Regression(Model[Fit]):
     def bandwidth_interval(self) -> tuple[float, float] | None:
         """The 95% interval of a GWR's bandwidth, if it was searched by anything but cross-validation."""
         return getattr(self._tests, "interval", None)
+
+    @property
+    def bandwidth_intervals(self) -> dict[str, tuple[float, float]]:
+        """The same by term, also in a multiscale model."""
+        return {self.names[j]: interval for j, interval in getattr(self._tests, "intervals", {}).items()}
 
     @property
     def variation(self) -> dict[str, float]:
@@ -265,7 +270,7 @@ class Learner(Model[Learned]):
 
 
 @dataclass(frozen=True, repr=False)
-class Predictions(_Fields):
+class Predictions(Fields):
     """On the scale of y. The interval is for a new observation, but in a binary or count model for the mean.
 
     With more than two classes, `mean` has a probability for each, and there is no interval.
@@ -312,7 +317,7 @@ class Predictions(_Fields):
 
 
 @dataclass(frozen=True, repr=False)
-class CrossValidation(_Fields):
+class CrossValidation(Fields):
     """Print it for the findings, and call `to_frame` for each row's fold and errors."""
 
     core: Validation
@@ -340,7 +345,7 @@ class CrossValidation(_Fields):
         return replace(whole, used=whole.used[self.core.tested], excluded=excluded)
 
     def __repr__(self) -> str:
-        return _page(self.core.findings(), self.core.contest.table(), self.core.warnings)
+        return page(self.core.findings(), [self.core.contest.table()], self.core.warnings)
 
     def _columns(self) -> list[Column]:
         return for_all_rows(self._selection, self.core.columns(), self.core.flags)
@@ -368,14 +373,17 @@ class NeighborhoodComparison:
 
     def __repr__(self) -> str:
         study = self.adaptive.study
-        return _page(self.core.findings(study), self.core.table(study), self.chosen.warnings)
+        return page(self.core.findings(study), [self.core.table(study)], self.chosen.warnings)
 
 
-def _page(findings: Iterable[Message], table: Table, warnings: Iterable[Message]) -> str:
+def page(findings: Iterable[Message], tables: Iterable[Table], warnings: Iterable[Message]) -> str:
+    parts = (map(str, findings), *map(_lines, tables), (f"Warning: {each}" for each in warnings))
+    return "\n\n".join(filter(None, ("\n".join(part) for part in parts)))
+
+
+def _lines(table: Table) -> list[str]:
     header, rows = table
     count = len(header) - (header[-1] == "")  # a column without a title only explains
     cells = [[str(cell) for cell in row[:count]] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in cells]
-    parts = (map(str, findings), lines, (f"Warning: {each}" for each in warnings))
-    return "\n\n".join(filter(None, ("\n".join(part) for part in parts)))
+    return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in cells]

@@ -52,6 +52,12 @@ class Frame(Layout):
         located = order, layout.points, sample.coords, layout.pairs, layout.windows
         return cls(*located, sample, terms, design, response, panel)
 
+    def of_same_rows(self, sample: Sample) -> "Frame":
+        """For a sample that differs from its own only in the fields. It shares the work on the places."""
+        terms = Terms.of(sample)
+        design, response, panel = _modeled(sample, terms, terms.design(sample.X), None)
+        return replace(self, sample=sample, terms=terms, design=design, response=response, panel=panel)
+
     def resisting(self, resistance: Floats | None) -> "Frame":
         """With these weights against outliers, in place of any that it has."""
         whole = self.terms.design(self.sample.X) if self.panel else self.design

@@ -281,6 +281,14 @@ class Fit(Fitted):
         return self.frame.sample.unlogged(self.fitted)
 
     @property
+    def left_out(self) -> Floats:
+        """Exact in least squares, and otherwise to first order. A row that is fitted by itself alone gets the mean."""
+        modeled = self.frame.restore(self.frame.sample.modeled_y)
+        found = modeled - (self.y - self.fitted) / self._unexplained
+        found = np.where(np.isnan(found), modeled.mean(), found)
+        return self.frame.sample.unlogged(found if self.family.identity_link else found.clip(*self.family.mean_range))
+
+    @property
     def residuals(self) -> Floats:
         """In the dependent field's own unit."""
         return self.observed - weighted(self.mean, self.trials)

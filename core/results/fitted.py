@@ -56,6 +56,11 @@ class Fitted(ABC):
     def bandwidth(self) -> float:
         """The narrowest; infinite in a global model."""
 
+    @property
+    @abstractmethod
+    def left_out(self) -> Floats:
+        """Each row's prediction without it, as a prediction would give it."""
+
     def places(self, rows: Rows) -> Floats:
         """New rows as its neighborhood knows them."""
         if not self.frame.pairs:

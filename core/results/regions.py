@@ -15,7 +15,13 @@ FEWEST_ROWS = 12
 
 
 def regional_p_value(
-    frame: Frame, model: Linearized, rows: Indices, target: Floats, doubts: Floats, task: Task
+    frame: Frame,
+    model: Linearized,
+    rows: Indices,
+    target: Floats,
+    doubts: Floats,
+    task: Task,
+    counts: tuple[int, ...] = REGIONS,
 ) -> float:
     """Cochran's Q on the slopes of k-d cells, corrected for trying several sizes.
 
@@ -24,7 +30,7 @@ def regional_p_value(
     """
     x, around = model.x[0, rows], correlated(frame, model, task)[0, rows]
     found = []
-    for count in (count for count in REGIONS if count * FEWEST_ROWS <= len(rows)):
+    for count in (count for count in counts if count * FEWEST_ROWS <= len(rows)):
         bounds = halving_bounds(len(rows), -(-len(rows) // count))
         starts, sizes = bounds[:-1], np.diff(bounds)
         information, total, pairs = np.add.reduceat([x * x, x * target, x * around], starts, 1)

@@ -57,11 +57,16 @@ def audit_record(
             "search_range": fit.range and [fit.range.low, fit.range.high],
             "time_scale": fit.settings.time_scale,
         }
-    versions |= {"python": platform.python_version(), "numpy": np.__version__, "scipy": scipy.__version__}
     if recipe.learning:
         import sklearn
 
         versions["scikit_learn"] = sklearn.__version__
+    return sealed(configuration, found, **versions)
+
+
+def sealed(configuration: dict[str, Any], found: dict[str, Any], **versions: str) -> dict[str, Any]:
+    """A record of what was asked for, under its hash, and of what was found."""
+    versions |= {"python": platform.python_version(), "numpy": np.__version__, "scipy": scipy.__version__}
     config_hash = hashlib.sha256(json.dumps([configuration, version()], sort_keys=True).encode()).hexdigest()
     return {"config_hash": config_hash, **configuration, **found, "versions": {"gwr_toolbox": version(), **versions}}
 

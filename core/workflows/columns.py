@@ -52,10 +52,13 @@ def for_all_rows(
 def status_column(flags: Flags, rows: int, say: Callable[[Message], str] = str) -> Column:
     text = np.full(rows, "", object)
     for reason, marked in flags:
-        words = say(reason)
-        # A reason may start with a field's name, which a spreadsheet must not take for a formula.
-        text[marked] += f"; '{words}" if words.startswith(("=", "+", "-", "@")) else f"; {words}"
+        text[marked] += f"; {as_text(say(reason))}"
     return Column("STATUS", np.array([each[2:] or "ok" for each in text], object))
+
+
+def as_text(words: str) -> str:
+    """They may start with a field's name, which a spreadsheet must not take for a formula."""
+    return f"'{words}" if words.lstrip().startswith(("=", "+", "-", "@")) else words
 
 
 def term_field(prefix: str, names: list[str], term: int) -> str:

@@ -19,6 +19,7 @@ from ..spatial.distance_table import Pairs
 from ..support.files import whole_file
 from ..support.messages import GwrError, Message
 from ..support.task import Task
+from .analysis.base import Inference
 from .recipe import KINDS, Recipe
 
 FORMAT, VERSION = "gwr-toolbox-model", 2
@@ -34,6 +35,11 @@ class SavedModel:
     audit: dict[str, Any]
     labels: np.ndarray | None = None
     """From Python: the rows' index, if it was of numbers, dates or text."""
+
+    @property
+    def inference(self) -> Inference:
+        asked = self.audit.get("inference", {})
+        return Inference(**{each.name: asked[each.name] for each in fields(Inference) if each.name in asked})
 
     def fit(self, task: Task) -> Fitted:
         """Without any search, but known to have had one, which matters to its significance."""

@@ -1,13 +1,15 @@
 """How much a GWR's coefficients vary: against chance, and across scales."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
 
+from ..bandwidth.interval import Interval, akaike_interval
+from ..bandwidth.search import Search
 from ..models.gwr import new_search
 from ..models.gwr_surfaces import GwrSurfaces
+from ..models.multiscale.fit import term_interval
+from ..models.multiscale.surfaces import MultiscaleSurfaces
 from ..results.fit import Fit
 from ..solvers.baseline import Baseline
 from ..solvers.local import Problem
@@ -18,8 +20,6 @@ from ..support.task import Task
 PERMUTATIONS = 199
 RESOLUTION = 32
 PROFILE_STEPS = 10
-SUPPORT = 14.0
-"""A bandwidth this far above the best AICc has no Akaike weight to speak of."""
 
 
 def variation_p_values(fit: Fit, task: Task) -> Floats:
@@ -61,31 +61,18 @@ def scale_profile(fit: Fit, low: float, high: float, task: Task) -> ScaleProfile
     return ScaleProfile(ladder, np.array(quantiles))
 
 
-def bandwidth_interval(fit: Fit, task: Task) -> tuple[float, float] | None:
-    """The span of the highest Akaike weights that add up to 95%, on an even grid."""
-    criterion, trail = fit.settings.criterion, [trial for trial in fit.trail if math.isfinite(trial.aicc)]
-    if len(trail) < 3 or criterion == "cv":  # which is no likelihood, and so has no weights
-        return None
-    at, scores = np.array([(trial.bandwidth, getattr(trial, criterion)) for trial in trail]).T
-    adaptive = fit.frame.windows.adaptive
-    if not adaptive or np.diff(at).max() > 1:
-        # The search saw too little of the curve, and unevenly: score an even grid where it matters.
-        dense = np.geomspace(at[0], at[-1], 4000)
-        plausible = dense[PchipInterpolator(np.log(at), scores)(np.log(dense)) <= scores.min() + SUPPORT]
-        plausible = np.append(plausible, at[scores.argmin()])
-        search = new_search(Baseline.of(fit.frame, fit.family), _problem(fit), fit.settings)
-        low, high = max(plausible.min() / 1.02, at[0]), min(plausible.max() * 1.02, at[-1])
-        grid = np.linspace(low, high, int(np.clip(40_000 // len(fit.frame), 7, 32)))
-        search.closely(search.rounded(grid), float(at[scores.argmin()]), task)
-        at, scores = np.array([(s.bandwidth, getattr(s, criterion)) for s in search.trail if math.isfinite(s.aicc)]).T
-        if len(at) < 2:
-            return float(at[0]), float(at[0])
-    grid = np.arange(at[0], at[-1] + 1) if adaptive else np.linspace(at[0], at[-1], 2000)
-    weights = np.exp((scores.min() - PchipInterpolator(at, scores)(grid)) / 2)
-    order = np.argsort(-weights, kind="stable")
-    kept = grid[order[: np.searchsorted(weights[order].cumsum(), 0.95 * weights.sum()) + 1]]
-    kept = np.append(kept, fit.bandwidth)
-    return float(kept.min()), float(kept.max())
+def bandwidth_intervals(fit: Fit, task: Task) -> dict[int, Interval]:
+    """For each local term whose bandwidth was searched."""
+    local = fit.frame.terms.local.tolist()
+    if isinstance(fit.surfaces, MultiscaleSurfaces):
+        found = [term_interval(fit, fit.surfaces, index, task.step(index, len(local))) for index in range(len(local))]
+    else:
+
+        def search() -> Search:
+            return new_search(Baseline.of(fit.frame, fit.family), _problem(fit), fit.settings)
+
+        found = [akaike_interval(fit.trail, fit.bandwidth, fit.settings, search, task)] * len(local)
+    return {term: interval for term, interval in zip(local, found, strict=True) if interval}
 
 
 def _problem(fit: Fit) -> Problem:

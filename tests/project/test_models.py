@@ -43,3 +43,13 @@ def test_rasters_to_samples_to_a_probability_raster(tmp_path):
         example("rasters_to_probability"), inputs, local_results="TEMPORARY_OUTPUT", probability=str(tmp_path / "p.tif")
     )
     assert np.corrcoef(read_raster(found.probability)[1], chance.ravel())[0, 1] > 0.95
+
+
+def test_candidates_to_three_compared_models(tmp_path):
+    inputs = {"layer": data.SAMPLE, "dependent": "PctBach", "candidates": ["PctRural", "PctEld", "PctFB", "PctPov"]}
+    outputs = {name: str(tmp_path / f"{name}.html") for name in ("selection_report", "comparison_report")}
+    outputs |= dict.fromkeys(["local_results", "multiscale_results"], "TEMPORARY_OUTPUT")
+    found = run(example("candidates_to_comparison"), inputs | outputs, tables=str(tmp_path))
+    assert "C_PctRural" in read(found.multiscale_results)
+    assert "C_PctEld" not in read(found.local_results)
+    assert (tmp_path / "comparison.csv").read_text("utf-8-sig").startswith("Model,Global,GWR,Multiscale")

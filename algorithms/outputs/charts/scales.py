@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from ....core.support.numerals import number
 from ....core.workflows.variation import ScaleProfile
 from ...text import tr
-from .figures import BLUE, RED, logarithmic, panels, shorten
+from .figures import BLUE, INK, RED, logarithmic, panels, shorten
 
 
 def search_curve(
@@ -45,11 +45,15 @@ def search_curve(
     return figure
 
 
-def term_scales(names: list[str], bandwidths: list[float], widest: float, unit: str) -> Figure:
+def term_scales(
+    names: list[str], bandwidths: list[float], intervals: list[tuple[float, float]], widest: float, unit: str
+) -> Figure:
     figure, (axes,) = panels(height=0.9 + 0.3 * len(names))
-    left = min(bandwidths) / 2
-    bars = axes.barh(range(len(names)), np.array(bandwidths) - left, left=left, color="#92c5de", height=0.6)
-    axes.bar_label(bars, [number(bandwidth) for bandwidth in bandwidths], padding=3, fontsize=8)
+    left = min(intervals)[0] / 2
+    axes.barh(range(len(names)), np.array(bandwidths) - left, left=left, color="#92c5de", height=0.6)
+    for index, (bandwidth, (low, high)) in enumerate(zip(bandwidths, intervals, strict=True)):
+        axes.plot([low, high], [index] * 2, color=INK, linewidth=1)
+        axes.annotate(number(bandwidth), (high, index), (4, 0), textcoords="offset points", va="center", fontsize=8)
     axes.axvline(widest, color="#777777", linestyle="--", linewidth=1)
     axes.set_yticks(range(len(names)), map(shorten, names), fontsize=9)
     axes.set(xlim=(left, max(widest, *bandwidths) * 1.4), ylim=(len(names) - 0.5, -0.5))
@@ -68,4 +72,14 @@ def coefficient_profiles(names: list[str], profile: ScaleProfile, chosen: float,
         each.set_title(shorten(name), fontsize=9)
         logarithmic(each, crowded=True)
     figure.supxlabel(tr("Bandwidth ({unit})").format(unit=unit), fontsize=10)
+    return figure
+
+
+def selection_path(steps: list[tuple[str, float]]) -> Figure:
+    """Each change, and the AICc after it less the last."""
+    figure, (axes,) = panels(height=0.9 + 0.22 * len(steps))
+    axes.plot([gap for _, gap in steps], range(len(steps)), "o-", color=BLUE, markersize=4, linewidth=1)
+    axes.axvline(0, color="#777777", linestyle="--", linewidth=1)
+    axes.set_yticks(range(len(steps)), [shorten(change, 48) for change, _ in steps])
+    axes.set(ylim=(len(steps) - 0.5, -0.5), xlabel=tr("AICc less the chosen model's"))
     return figure

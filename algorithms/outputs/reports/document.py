@@ -25,6 +25,7 @@ from ..delivery.signatures import signed
 from ..display import in_project
 from ..layout import add_layout
 from ..sidecars import default_report, report_owner
+from ..tables import Cells, write_tables
 
 Row = Sequence[Message | str]
 
@@ -32,8 +33,9 @@ Row = Sequence[Message | str]
 class Report:
     """Every method takes plain text, and escapes it."""
 
-    def __init__(self, run: Run, title: str) -> None:
-        self.run, self.title = run, title
+    def __init__(self, run: Run, subject: str) -> None:
+        self.run, self.title = run, f"{run.tool.displayName()}: {subject}"
+        self._tables: dict[str, Cells] = {}
         self._parts: list[str | tuple[str, Callable[[], Figure], str]] = []
 
     def opening(self, sentences: Iterable[Message]) -> None:
@@ -52,8 +54,9 @@ class Report:
     def note(self, text: str) -> None:
         self._parts.append(f'<p class="note">{escape(text)}</p>')
 
-    def table(self, header: Row, rows: Sequence[Row], *, explained: bool = False, log: bool = True) -> None:
-        """If `explained`, the last column is prose, which the log leaves out."""
+    def table(self, name: str, header: Row, rows: Sequence[Row], *, explained: bool = False, log: bool = True) -> None:
+        """`name` is that of its files. If `explained`, the last column is prose, which they and the log leave out."""
+        self._tables[name] = [[say(cell) for cell in row[: len(header) - explained]] for row in (header, *rows)]
         kind = "explained" if explained else "numbers"
         self._parts.append(f'<table class="{kind}"><thead><tr>{_cells("th", header)}</tr></thead>{_body(rows)}</table>')
         for row in rows if log else ():
@@ -83,6 +86,8 @@ class Report:
     def save(self, audit: Audit, task: Task) -> None:
         self._add_record(audit)
         run, (path, owner) = self.run, self._place()
+        if folder := run.destination(outputs.TABLES):
+            write_tables(run, folder, self._tables)
         if not path:
             return
         html, pictures = [], []

@@ -22,7 +22,7 @@ from .shared import data_charts
 def learner_report(run: Run, study: MappedStudy, analysis: LearnerAnalysis) -> Report:
     fit, report, unit = (
         analysis.fit,
-        Report(run, f"{run.tool.displayName()}: {study.sample.dependent}"),
+        Report(run, study.sample.dependent),
         say(study.unit),
     )
     for trial in fit.trail:
@@ -30,11 +30,11 @@ def learner_report(run: Run, study: MappedStudy, analysis: LearnerAnalysis) -> R
     report.opening(analysis.findings(study))
 
     report.heading(tr("Held-out accuracy"))
-    report.table(*analysis.table(), explained=True)
+    report.table("accuracy", *analysis.table(), explained=True)
     if parts := analysis.parts_table():
         report.note(tr("Each fifth of the sites is predicted from the others."))
         report.heading(tr("What each part adds"))
-        report.table(*parts)
+        report.table("parts", *parts)
         report.note(tr("The last column is how the error changes if the other parts are blended without this one."))
     else:
         report.note(
@@ -52,7 +52,7 @@ def learner_report(run: Run, study: MappedStudy, analysis: LearnerAnalysis) -> R
             [name, *(f"{share:.0%}" for share in shares)]
             for name, shares in zip(names, np.percentile(known, [25, 50, 75], axis=0).T, strict=True)
         ]
-        report.table([tr("Field"), tr("Lower quartile"), tr("Median"), tr("Upper quartile")], rows)
+        report.table("importance", [tr("Field"), tr("Lower quartile"), tr("Median"), tr("Upper quartile")], rows)
     maps = [
         Map(name, values, Scale.amount(values))
         for name, values in [
@@ -80,10 +80,10 @@ def learner_report(run: Run, study: MappedStudy, analysis: LearnerAnalysis) -> R
 
 def validation_report(run: Run, found: Validation, xy: Floats, locator: Locator) -> Report:
     sample = found.sample
-    report = Report(run, f"{run.tool.displayName()}: {sample.dependent}")
+    report = Report(run, sample.dependent)
     report.opening(found.findings())
     report.heading(tr("Held-out accuracy"))
-    report.table(*found.contest.table(), explained=True)
+    report.table("accuracy", *found.contest.table(), explained=True)
     report.heading(tr("Charts"))
     _error_charts(report, found.family, sample.outcomes, found.predicted)
     if "COD" in found.scores:
@@ -100,7 +100,7 @@ def _error_charts(report: Report, family: Family, y: Floats, predicted: Floats) 
             count, -1
         )
         rows = [[name, *(f"{each:,}" for each in row)] for name, row in zip(family.classes, pairs, strict=True)]
-        report.table([tr("Observed, by predicted class"), *family.classes], rows, log=False)
+        report.table("classes", [tr("Observed, by predicted class"), *family.classes], rows, log=False)
     elif family.is_binary:
         report.chart(
             tr("Held-out probability by outcome"), lambda: box_plots([tr("Probability")], [predicted[known]], y[known])

@@ -7,6 +7,7 @@ import numpy as np
 from ....core.results.fit import Fit
 from ....core.support.messages import Message
 from ....core.support.numerals import number, p_value
+from ....core.workflows.analysis.bandwidths import bandwidth_text, interval_text
 from ....core.workflows.analysis.local import LocalAnalysis
 from ....core.workflows.columns import MAX_LOG_RATIO
 from ...inputs.study import MappedStudy
@@ -17,7 +18,7 @@ from ..charts.maps import MAX_MAPS, Map, small_maps
 from ..charts.scales import search_curve, term_scales
 from ..colors import Scale
 from .document import Report, Row
-from .shared import curve_chart, data_charts, diagnostic_rows, residual_histogram, term_labels
+from .shared import curve_chart, data_charts, diagnostic_rows, residual_histogram, significance_note, term_labels
 
 LOGGED_SCORES = 40
 
@@ -28,7 +29,7 @@ def local_report(run: Run, study: MappedStudy, analysis: LocalAnalysis) -> Repor
 
 
 def start_report(run: Run, study: MappedStudy, analysis: LocalAnalysis, lead: Iterable[Message] = ()) -> Report:
-    report = Report(run, f"{run.tool.displayName()}: {study.sample.dependent}")
+    report = Report(run, study.sample.dependent)
     _log_trail(run, study, analysis.fit)
     report.opening([*lead, *analysis.findings(study)])
     return report
@@ -37,14 +38,14 @@ def start_report(run: Run, study: MappedStudy, analysis: LocalAnalysis, lead: It
 def add_model(report: Report, study: MappedStudy, analysis: LocalAnalysis) -> None:
     fit = analysis.fit
     report.heading(tr("Global and local coefficients"))
-    report.table(*analysis.table())
-    report.note(_significance_note(analysis))
+    report.table("coefficients", *analysis.table())
+    report.note(significance_note(analysis.inference, fit.settings))
     _coefficient_maps(report, study, analysis)
     _ratio_table(report, analysis)
 
     report.heading(tr("Diagnostics"))
     rows = [*diagnostic_rows(fit, [fit.summary, fit.global_summary]), *_local_rows(analysis)]
-    report.table([tr("Figure"), tr("Local"), tr("Global"), ""], rows, explained=True)
+    report.table("diagnostics", [tr("Figure"), tr("Local"), tr("Global"), ""], rows, explained=True)
     _inference_table(report, study, analysis)
 
     report.heading(tr("Charts"))
@@ -82,7 +83,7 @@ def _ratio_table(report: Report, analysis: LocalAnalysis) -> None:
         known = fit.coefficients[np.isfinite(fit.coefficients[:, j]), j]
         logs = [fit.global_coefficients[j], *(np.percentile(known, [0, 50, 100]) if len(known) else [np.nan] * 3)]
         rows.append([fit.names[j], *map(number, np.exp(np.clip(logs, -MAX_LOG_RATIO, MAX_LOG_RATIO)))])
-    report.table([tr("Ratio"), tr("Global"), tr("Minimum"), tr("Median"), tr("Maximum")], rows)
+    report.table("ratios", [tr("Ratio"), tr("Global"), tr("Minimum"), tr("Median"), tr("Maximum")], rows)
     report.note(
         tr("The fields LOW_ and HIGH_ give each ratio's interval, which leaves out 1 exactly where it is significant.")
     )
@@ -104,22 +105,6 @@ def _log_trail(run: Run, study: MappedStudy, fit: Fit) -> None:
         if score.bandwidth == fit.bandwidth or not index % (len(fit.trail) // LOGGED_SCORES + 1):
             value = getattr(score, fit.settings.criterion)
             run.feedback.pushInfo(f"  {number(score.bandwidth, 6)}: {'' if score.exact else '≈ '}{value:.8g}")
-
-
-def _significance_note(analysis: LocalAnalysis) -> str:
-    found = analysis.significance
-    method = {
-        "map-wide": tr("Significance is map-wide, at {percent:g}%."),
-        "da-silva-fotheringham": tr("Significance is at {percent:g}%, with da Silva and Fotheringham's correction."),
-        "uncorrected": tr("Significance is at {percent:g}% in each place, with no correction for the many tests."),
-    }[found.method].format(percent=100 * found.alpha)
-    if analysis.fit.settings.errors == "robust":
-        return f"{method} {tr('The standard errors are robust to unequal, heavy-tailed and correlated noise.')}"
-    classic = tr(
-        "The standard errors are classic: they assume equal, independent noise. On real data they often mark a "
-        "field that has no effect."
-    )
-    return f"{method} {classic}"
 
 
 def _local_rows(analysis: LocalAnalysis) -> Iterator[Row]:
@@ -161,7 +146,10 @@ def _inference_table(report: Report, study: MappedStudy, analysis: LocalAnalysis
     vifs = np.where(np.isnan(analysis.windows.vif), -np.inf, analysis.windows.vif).max(0)
     columns: dict[str, dict[int, str]] = {}
     if fit.is_multiscale:
-        columns[tr("Bandwidth ({unit})").format(unit=say(study.unit))] = {j: number(fit.bandwidths[j]) for j in local}
+        columns[tr("Bandwidth ({unit})").format(unit=say(study.unit))] = {
+            j: say(bandwidth_text(fit, fit.bandwidths[j])) for j in local
+        }
+        columns[tr("95% interval")] = {j: say(interval_text(fit, each)) for j, each in analysis.intervals.items()}
         columns[tr("Time scale")] = {
             j: number(each or 0) for j, each in zip(local, fit.settings.time_scales, strict=False)
         }
@@ -183,6 +171,7 @@ def _inference_table(report: Report, study: MappedStudy, analysis: LocalAnalysis
     names = [name if j in local else tr("{name} (global)").format(name=name) for j, name in enumerate(term_labels(fit))]
     columns = {title: cells for title, cells in columns.items() if cells}
     report.table(
+        "terms",
         [tr("Term"), *columns],
         [[name, *(cells.get(j, "") for cells in columns.values())] for j, name in enumerate(names)],
     )
@@ -194,8 +183,12 @@ def _bandwidth_chart(report: Report, study: MappedStudy, analysis: LocalAnalysis
     if fit.is_multiscale:
         local, widest = fit.frame.terms.local, fit.frame.windows.neighborhood.widest(fit.settings.adaptive)
         names, bandwidths = [term_labels(fit)[j] for j in local], [fit.bandwidths[j] for j in local]
+        intervals = [analysis.intervals.get(j, (fit.bandwidths[j],) * 2) for j in local]
         caption = tr("A short bar is a relationship that changes over short distances; a long one is nearly global.")
-        report.chart(tr("The scale of each term"), lambda: term_scales(names, bandwidths, widest, unit), caption)
+        caption += " " + tr("The line is its 95% interval.") * bool(analysis.intervals)
+        report.chart(
+            tr("The scale of each term"), lambda: term_scales(names, bandwidths, intervals, widest, unit), caption
+        )
     elif fit.trail:
         criterion = fit.settings.criterion
         points = [(score.bandwidth, getattr(score, criterion), score.exact) for score in fit.trail]

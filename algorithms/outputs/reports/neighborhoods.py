@@ -12,13 +12,13 @@ from .shared import term_labels
 
 
 def comparison_report(run: Run, study: LayerStudy, found: Comparison) -> Report:
-    report = Report(run, f"{run.tool.displayName()}: {study.sample.dependent}")
+    report = Report(run, study.sample.dependent)
     both = (found.adaptive, found.fixed)
     labels, units = (tr("Number of neighbors"), tr("Distance band")), (tr("neighbors"), say(study.distance_unit))
     report.opening(found.findings(study))
 
     report.heading(tr("Side by side"))
-    report.table(*found.table(study), explained=True)
+    report.table("neighborhoods", *found.table(study), explained=True)
     report.note(
         tr(
             "The density variation is {cv:.2f}: the coefficient of variation of nearest-neighbor "

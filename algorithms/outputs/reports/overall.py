@@ -16,16 +16,16 @@ from .shared import curve_chart, data_charts, diagnostic_rows, plotted_residuals
 
 def global_report(run: Run, study: LayerStudy, analysis: GlobalAnalysis) -> Report:
     fit, found = analysis.fit, analysis.assumptions
-    report = Report(run, f"{run.tool.displayName()}: {study.sample.dependent}")
+    report = Report(run, study.sample.dependent)
     report.opening(analysis.findings(study))
 
     report.heading(tr("Coefficients"))
-    report.table(*analysis.table())
+    report.table("coefficients", *analysis.table())
     report.note(tr("A VIF above {limit} is marked with !.").format(limit=HIGH_VIF))
 
     report.heading(tr("Diagnostics"))
-    report.table([tr("Figure"), tr("Value"), ""], diagnostic_rows(fit, [fit.summary]), explained=True)
-    report.table([tr("Test"), tr("Statistic"), "p", ""], list(_test_rows(fit, found)), explained=True)
+    report.table("diagnostics", [tr("Figure"), tr("Value"), ""], diagnostic_rows(fit, [fit.summary]), explained=True)
+    report.table("tests", [tr("Test"), tr("Statistic"), "p", ""], list(_test_rows(fit, found)), explained=True)
 
     report.heading(tr("Charts"))
     label, residuals = residual_label(fit), plotted_residuals(fit)

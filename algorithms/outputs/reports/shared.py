@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from ....core.data.settings import Settings
 from ....core.results.fit import Fit
 from ....core.solvers.summary import Summary
 from ....core.support.arrays import Floats
 from ....core.support.numerals import number
-from ....core.workflows.analysis.base import term_names
+from ....core.workflows.analysis.base import Inference, term_names
 from ....core.workflows.constancy import fitted_curves
 from ...inputs.study import MappedStudy
 from ...text import say, tr
@@ -28,6 +29,21 @@ def plotted_residuals(fit: Fit) -> Floats:
     """Without the outliers that were set aside, which would squeeze all the others into one bar."""
     values = fit.standardized_residuals if fit.family.identity_link else fit.deviance_residuals
     return np.where(fit.outliers, np.nan, values)
+
+
+def significance_note(inference: Inference, settings: Settings) -> str:
+    method = {
+        "map-wide": tr("Significance is map-wide, at {percent:g}%."),
+        "da-silva-fotheringham": tr("Significance is at {percent:g}%, with da Silva and Fotheringham's correction."),
+        "uncorrected": tr("Significance is at {percent:g}% in each place, with no correction for the many tests."),
+    }[inference.significance].format(percent=100 * inference.alpha)
+    if settings.errors == "robust":
+        return f"{method} {tr('The standard errors are robust to unequal, heavy-tailed and correlated noise.')}"
+    classic = tr(
+        "The standard errors are classic: they assume equal, independent noise. On real data they often mark a "
+        "field that has no effect."
+    )
+    return f"{method} {classic}"
 
 
 def diagnostic_rows(fit: Fit, summaries: list[Summary]) -> list[Row]:

@@ -53,6 +53,10 @@ class Learned(Fitted):
         """`held_out`, as a prediction would give it."""
         return self.frame.sample.unlogged(self.held_out)
 
+    @property
+    def left_out(self) -> Floats:
+        return self.mean
+
     def settled(self) -> Settings:
         return replace(self.settings, bandwidth=self.bandwidth)
 

@@ -3,7 +3,11 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
+from ...bandwidth.interval import Interval, akaike_interval
+from ...bandwidth.ranges import search_range
+from ...bandwidth.search import Search
 from ...data.frame import Frame
 from ...data.sample import Sample
 from ...data.settings import Settings
@@ -15,8 +19,9 @@ from ...support.messages import GwrError, Message
 from ...support.task import Task
 from .. import shrinkage
 from ..gwr import fit_frame, whole
-from .search import TermSearch
+from .search import TermSearch, term_evaluator
 from .state import Scale, State
+from .surfaces import MultiscaleSurfaces
 
 MAX_ROWS = 250_000
 MAX_VALUES = 2_000_000
@@ -78,6 +83,19 @@ def _fit(baseline: Baseline, settings: Settings, task: Task) -> tuple[Fit, list[
     warnings = _warnings(fit, search, settled, converged)
     notes = [*fit_notes(fit), *notes, *[Message("Backfitting converged.")] * converged]
     return replace(fit, notes=tuple(notes), warnings=(*fit_warnings(fit, estimates), *warnings)), errors
+
+
+def term_interval(fit: Fit, surfaces: MultiscaleSurfaces, index: int, task: Task) -> Interval | None:
+    """Of a local term's bandwidth, if it was searched, with the other terms held as they are."""
+    frame, view = fit.frame, surfaces.views[index]
+    if given_bandwidths(frame.terms, fit.settings)[index] is not None:
+        return None
+    evaluator = term_evaluator(frame, view, surfaces.model, index, surfaces.partials[index, :, 0])
+    evaluator = replace(evaluator, part_of=(fit.family, fit.summary.trace - fit.term_traces[frame.terms.local[index]]))
+    bounds = search_range(view.layout, fit.settings, 1)
+    search = partial(Search, evaluator, view.layout.windows, fit.settings, bounds, fit.family)
+    (first := search()).scan(task.part(0, 0.5))
+    return akaike_interval(first.trail, surfaces.bandwidths[index], fit.settings, search, task.part(0.5, 1))
 
 
 def given_bandwidths(terms: Terms, settings: Settings) -> list[float | None]:

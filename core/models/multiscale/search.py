@@ -10,6 +10,8 @@ from ...bandwidth.ladder import Ladder
 from ...bandwidth.ranges import Range, search_range
 from ...bandwidth.search import Search
 from ...bandwidth.trials import Evaluator
+from ...data.frame import Frame
+from ...data.layout import View
 from ...data.response import Response
 from ...families.gaussian import Gaussian
 from ...solvers.local import Problem
@@ -94,17 +96,19 @@ class _Term:
         return 2**best
 
     def _new_search(self, stretch: float) -> Search:
-        state, model, term = self.whole.state, self.model, self.term
-        view, rows, given = state.view(stretch), len(self.residual), self.whole.bandwidths[term]
-        prices: dict[str, Any] = {
-            "case_weight": state.frame.response.case_weight,
-            "design_effect": state.frame.response.design_effect,
-        }
-        response = replace(Response(self.residual, np.zeros(rows), model.weight[:, 0]), **prices).take(view.rows)
-        x, prior = view.inward(model.x[term]).T, model.prior[[term]]
-        problem = Problem(view.layout.windows, Gaussian(), x, np.zeros((0, rows)), response, prior, np.zeros(0))
-        problem = replace(problem, shrinkage=model.shrinkage[[term]])
-        fallback = response.deviance(Gaussian(), prior * x[0])
-        evaluator = Evaluator(problem, fallback, part_of=(state.family, self.others))
+        state, given = self.whole.state, self.whole.bandwidths[self.term]
         bounds = Range(given, given) if given else self.whole.range(stretch)
-        return Search(evaluator, problem.windows, state.settings, bounds, state.family, thorough=False)
+        evaluator = term_evaluator(state.frame, state.view(stretch), self.model, self.term, self.residual)
+        evaluator = replace(evaluator, part_of=(state.family, self.others))
+        return Search(evaluator, evaluator.problem.windows, state.settings, bounds, state.family, thorough=False)
+
+
+def term_evaluator(frame: Frame, view: View, model: Additive, term: int, residual: Floats) -> Evaluator:
+    """Of one local term against its partial residual."""
+    rows, whole = len(residual), frame.response
+    prices: dict[str, Any] = {"case_weight": whole.case_weight, "design_effect": whole.design_effect}
+    response = replace(Response(residual, np.zeros(rows), model.weight[:, 0]), **prices).take(view.rows)
+    x, prior = view.inward(model.x[term]).T, model.prior[[term]]
+    problem = Problem(view.layout.windows, Gaussian(), x, np.zeros((0, rows)), response, prior, np.zeros(0))
+    problem = replace(problem, shrinkage=model.shrinkage[[term]])
+    return Evaluator(problem, response.deviance(Gaussian(), prior * x[0]))

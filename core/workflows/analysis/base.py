@@ -96,7 +96,10 @@ def time_sentences(study: Study, fit: Fitted) -> Iterator[Message]:
             ],
         )
         return
-    scale = next(iter(fit.settings.time_scales), scale) or 0.0
+    yield time_scale_sentence(study, next(iter(fit.settings.time_scales), scale) or 0.0)
+
+
+def time_scale_sentence(study: Study, scale: float) -> Message:
     values = {
         "unit": study.distance_unit,
         "field": study.schema.time,
@@ -104,13 +107,14 @@ def time_sentences(study: Study, fit: Fitted) -> Iterator[Message]:
         "year": number(365.25 * scale),
     }
     if study.schema.dated:
-        yield Message("One day apart counts as {one} {unit} apart, and one year as {year} {unit}.", **values)
-    else:
-        yield Message("One unit of {field} apart counts as {one} {unit} apart.", **values)
+        return Message("One day apart counts as {one} {unit} apart, and one year as {year} {unit}.", **values)
+    return Message("One unit of {field} apart counts as {one} {unit} apart.", **values)
 
 
 def term_names(fit: Fit) -> list[Cell]:
-    return [Message("Intercept"), *fit.names[1:]]
+    terms = fit.frame.terms
+    logged = [terms.variables[term.column or 0].is_logged for term in terms.items[1:]]
+    return [Message("Intercept"), *("ln " * log + name for log, name in zip(logged, fit.names[1:], strict=True))]
 
 
 def curve_sentences(found: Constancy) -> Iterator[Message]:

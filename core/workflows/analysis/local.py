@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...bandwidth.interval import Interval
 from ...data.study import Study
 from ...results.advice import verdict
 from ...results.diagnostics import WindowDiagnostics, describe_windows
@@ -19,7 +20,8 @@ from ...support.numerals import number, p_value, percent
 from ...support.task import Task
 from ..columns import Column, coefficient_columns, fitted_columns, moran_columns, smoothed_columns, term_columns
 from ..constancy import Constancy, examine
-from ..variation import bandwidth_interval, variation_p_values
+from ..variation import bandwidth_intervals, variation_p_values
+from .bandwidths import bandwidth_text, interval_text, spans_data
 from .base import (
     Analysis,
     Cell,
@@ -43,12 +45,17 @@ class LocalAnalysis(Analysis):
     windows: WindowDiagnostics
     significance: Significance
     moran: Moran
-    interval: tuple[float, float] | None
-    """The searched bandwidth's 95% interval."""
+    intervals: dict[int, Interval]
+    """For each term whose bandwidth was searched, its 95% interval."""
     constancy: Constancy
     shuffled: Floats | None
     """For each local term, the p-value of the usual test of variation."""
     smoothed: list[Column]
+
+    @property
+    def interval(self) -> Interval | None:
+        """Of a GWR's one bandwidth."""
+        return None if self.fit.is_multiscale else self.intervals.get(0)
 
     @property
     def p_values(self) -> Floats:
@@ -94,6 +101,7 @@ class LocalAnalysis(Analysis):
         yield verdict(self.fit)
         yield self._against_global()
         yield self._bandwidths(study)
+        yield from self._scale_sentences()
         yield from time_sentences(study, self.fit)
         yield from self._effects()
         if self.shuffled is not None:
@@ -122,7 +130,7 @@ class LocalAnalysis(Analysis):
         fit, names = self.fit, term_names(self.fit)
         if fit.is_multiscale:
             listed = [
-                Message("{first} {second}", first=names[j], second=number(fit.bandwidths[j]))
+                Message("{first} {second}", first=names[j], second=self._own_bandwidth(j))
                 for j in fit.frame.terms.local
                 if fit.is_tested(j) or len(fit.frame.terms.local) == 1
             ]
@@ -138,6 +146,22 @@ class LocalAnalysis(Analysis):
             low=number(self.interval[0]),
             high=number(self.interval[1]),
         )
+
+    def _own_bandwidth(self, term: int) -> Cell:
+        text = bandwidth_text(self.fit, self.fit.bandwidths[term])
+        if term not in self.intervals:
+            return text
+        return Message("{name} ({value})", name=text, value=interval_text(self.fit, self.intervals[term]))
+
+    def _scale_sentences(self) -> Iterator[Message]:
+        fit = self.fit
+        if fit.is_multiscale and self.intervals:
+            yield Message("In parentheses are the bandwidths' 95% intervals.")
+        wide = [fit.names[j] for j in fit.frame.terms.local[1:] if spans_data(fit, fit.bandwidths[j])]
+        if fit.is_multiscale and wide:
+            yield Message(
+                "The bandwidth of {fields} spans the data, so {fields:it is|they are} as good as global.", fields=wide
+            )
 
     def _variation(self) -> Iterator[Message]:
         terms, varying = self.fit.frame.terms, self.constancy.varying
@@ -201,7 +225,7 @@ def analyze_local(fit: Fit, inference: Inference, task: Task) -> LocalAnalysis:
         describe_windows(fit, usual.part(0.3, 0.5)),
         significance(fit, usual, method=inference.significance, alpha=inference.alpha, chance=chance),
         residual_moran(fit, usual.part(0.5, 0.55)),
-        bandwidth_interval(fit, usual.part(0.55, 0.85)),
+        bandwidth_intervals(fit, usual.part(0.55, 0.85)),
         examine(fit, chance, inference.alpha, usual.part(0.85, 1)),
         variation_p_values(fit, test) if inference.test_variation else None,
         smoothed_columns(fit, inference.alpha, task.part(1, 1)),
