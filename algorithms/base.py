@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, ClassVar
 
 from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack its exceptions
@@ -15,9 +16,10 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack its exce
 from qgis.PyQt.QtGui import QIcon
 
 from ..core.support.messages import Canceled, GwrError
-from .about import ICONS
+from .about import ICONS, manual_url
 from .inputs.sources import Inputs, raster_for_features
 from .needs import RUNNING, Need, unmet_needs
+from .outputs.display import after_loading
 from .outputs.preflight import check_destinations
 from .parameters.kinds import Parameter
 from .parameters.outputs import Declaration
@@ -62,6 +64,9 @@ class Tool(QgsProcessingAlgorithm):
 
     def tags(self) -> list[str]:
         return ["gwr", *(tag.strip() for tag in self.keywords().split(","))]
+
+    def helpUrl(self) -> str:
+        return manual_url(self.NAME)
 
     def icon(self) -> QIcon:
         return QIcon(self.svgIconPath())
@@ -133,7 +138,7 @@ class Tool(QgsProcessingAlgorithm):
             del run
             traceback.clear_frames(error.__traceback__)  # they are in a cycle, and would be freed on any thread
             return problem
-        self._finishers = run.finishers
+        self._finishers = [*run.finishers, partial(after_loading, run.after_loading, run.mapped, list(run.loads))]
         return run.results
 
     def postProcessAlgorithm(

@@ -67,6 +67,7 @@ class Downscale(Tool):
         from .inputs.scales import TwoScales
         from .outputs.audit import audit_of
         from .outputs.fits import report_figures
+        from .outputs.names import model_name
         from .outputs.prediction_rasters import prediction_files, write_downscaled
         from .outputs.products import write_model
         from .outputs.reports.downscaling import downscaling_report
@@ -77,6 +78,7 @@ class Downscale(Tool):
         study = scales.study(run, found)
 
         recipe = Recipe("gwr", study.sample, study.settings)
+        run.model = model_name(recipe)
         fit = cast(Fit, recipe.fit(run.stage(tr("Fitting"), 0.15, 0.45)))
         analysis = analyze_local(fit, Inference(), run.stage(tr("Testing"), 0.45, 0.6))
         run.warn(*analysis.warnings)

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from ..core.models.learning.learners import Learning
 from .base import Tool
 from .parameters.outputs import OUTPUT
+from .recent import RECENT, Explainable
 from .run import Run
-from .text import tr
+from .text import say, tr
 
 if TYPE_CHECKING:
     from .outputs.fits import Presentation
@@ -27,10 +28,13 @@ class FitTool(Tool):
         self.fit(run)
 
     def fit(self, run: Run, learning: Learning | None = None) -> None:
+        from ..core.results.fit import Fit
+        from ..core.workflows.analysis.paragraph import Paragraph
         from ..core.workflows.recipe import Recipe, analyze
         from .inputs.study import read_inference, read_study
         from .outputs.audit import audit_of
         from .outputs.layers import write_features
+        from .outputs.names import model_name
         from .outputs.products import Products
         from .outputs.styles import apply_styles
 
@@ -38,7 +42,7 @@ class FitTool(Tool):
         study = read_study(run, run.stage(tr("Reading"), 0, 0.9 * read), takes_classes=learning is not None)
         products = Products.read(run, study, run.task.part(0.9 * read, read))
         recipe = Recipe(self.KIND, study.sample, study.settings, learning)
-        asked = read_inference(run)
+        asked, run.model, run.model_layer = read_inference(run), model_name(recipe), OUTPUT.name
 
         fit = recipe.fit(run.stage(tr("Fitting"), read, fitted))
         analysis = analyze(fit, asked, run.stage(tr("Testing"), fitted, tested))
@@ -46,7 +50,10 @@ class FitTool(Tool):
 
         audit, task = audit_of(run, study, recipe, asked, fit), run.stage(tr("Writing"), tested, written)
         layer = write_features(run, OUTPUT, study.table, study.selection, analysis.columns(), analysis.flags, task)
-        products.write(run, study, recipe, fit, audit, run.task.part(written, produced))
         styles, report = self.present(run, study, analysis)
         apply_styles(run, layer, styles, audit)
-        report.save(audit, run.task.part(produced, 1))
+        products.write(run, study, recipe, analysis, audit, run.task.part(written, produced))
+        report.methods(*Paragraph(study, fit, asked, learning).text(say))
+        if isinstance(fit, Fit):
+            RECENT.keep(audit.record["config_hash"], Explainable(fit, study.locator))
+        report.save(audit, run.stage(tr("Drawing the report"), produced, 1))

@@ -41,6 +41,7 @@ class GlobalRegression(FitTool):
         return [
             *data.REGRESSION,
             data.RESIST_OUTLIERS,
+            inference.STANDARDIZE,
             inference.STANDARD_ERRORS,
             inference.ALPHA,
             inference.SEED,
@@ -53,7 +54,7 @@ class GlobalRegression(FitTool):
         ]
 
     def present(self, run: Run, study: Any, analysis: Any) -> "Presentation":
-        from .outputs.fits import outlier_styles, report_figures, residual_style
+        from .outputs.fits import cluster_styles, outlier_styles, report_figures, residual_style
         from .outputs.reports.overall import global_report
 
         fit, found = analysis.fit, analysis.assumptions
@@ -62,4 +63,6 @@ class GlobalRegression(FitTool):
             MORAN_P=found.moran.p, **{"F": found.overall.statistic} if fit.family.has_scale and found.overall else {}
         )
         run.results["CURVED_FIELDS"] = ";".join(analysis.constancy.curved)
-        return [residual_style(fit), *outlier_styles(fit)], global_report(run, study, analysis)
+        return [residual_style(fit), *cluster_styles(found.moran), *outlier_styles(fit)], global_report(
+            run, study, analysis
+        )

@@ -60,6 +60,7 @@ class Learn(FitTool):
             *data.READING,
             *data.PREDICTION,
             *outputs.fit_outputs(Message("Held-out results")),
+            outputs.FIGURE,
             *outputs.accuracy_figures(ratios=False, rival=True),
             *results(BANDWIDTH=tr("Bandwidth"), TIME_SCALE=tr("Time scale"), GWR_RMSE=tr("RMSE of linear GWR")),
         ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ..core.support.messages import GwrError, Message
+from ..core.support.messages import GwrError, Message, some
 from .base import Tool
 from .parameters import data, inference, outputs, windows
 from .parameters.kinds import Fields, results
@@ -62,6 +62,7 @@ class LocalStatistics(Tool):
             *data.READING,
             OUTPUT,
             *outputs.REPORTING,
+            outputs.FIGURE,
             *results(BANDWIDTH=tr("Bandwidth"), FEATURES_USED=tr("Features used")),
         ]
 
@@ -77,6 +78,7 @@ class LocalStatistics(Tool):
             raise GwrError(Message("Choose at least one field."))
         study, asked = read_study(run, run.stage(tr("Reading"), 0, 0.1), alike=FIELDS), read_inference(run)
         found = local_statistics(study.sample, study.settings, asked, run.stage(tr("Summarizing"), 0.1, 0.7))
+        run.model = ", ".join(some(found.names, 3))
         run.warn(*found.warnings)
 
         audit = plain_audit(

@@ -42,6 +42,8 @@ class LocalTool(FitTool):
             *data.READING,
             *data.PREDICTION,
             *outputs.fit_outputs(outputs.OUTPUT.label),
+            outputs.GRAY_OUT,
+            outputs.FIGURE,
             *outputs.coefficient_rasters(),
             *outputs.fit_figures(),
             *results(TIME_SCALE=tr("Time scale")),
@@ -58,11 +60,10 @@ class LocalTool(FitTool):
         run.results.update(VARYING_FIELDS=";".join(found.varying), CURVED_FIELDS=";".join(found.curved))
         if analysis.fit.is_multiscale:
             lists = {"BANDWIDTHS": analysis.fit.local_bandwidths, "TIME_SCALES": analysis.fit.settings.time_scales}
-            ends = [
-                analysis.intervals.get(j, (analysis.fit.bandwidths[j],) * 2) for j in analysis.fit.frame.terms.local
-            ]
-            lists |= zip(("BANDWIDTHS_LOW", "BANDWIDTHS_HIGH"), zip(*ends, strict=True), strict=True)
             run.results.update({name: ",".join(f"{each:.17g}" for each in found) for name, found in lists.items()})
+            intervals = [analysis.intervals.get(j) for j in analysis.fit.frame.terms.local]
+            for end, name in enumerate(("BANDWIDTHS_LOW", "BANDWIDTHS_HIGH")):
+                run.results[name] = ",".join(f"{each[end]:.17g}" if each else "" for each in intervals)
         else:
             run.give(BANDWIDTH=analysis.fit.bandwidth)
             if analysis.interval:

@@ -50,9 +50,11 @@ class Predict(Tool):
         from .inputs.places import read_places
         from .inputs.saved import read_model
         from .outputs.audit import Audit
+        from .outputs.names import model_name
         from .outputs.products import write_predictions
 
         model = read_model(run)
+        run.model = model_name(model.recipe)
         places = read_places(run, data.INPUT, model.recipe.sample, model.schema, run.stage(tr("Reading"), 0, 0.1))
         fit = model.fit(run.stage(tr("Fitting"), 0.1, 0.4))
         task = run.stage(tr("Predicting"), 0.4, 1)

@@ -43,9 +43,11 @@ class PredictRaster(Tool):
         from .inputs.saved import read_model
         from .inputs.schema import model_locator
         from .outputs.audit import Audit
+        from .outputs.names import model_name
         from .outputs.prediction_rasters import prediction_files, write_prediction_rasters
 
         model = read_model(run)
+        run.model = model_name(model.recipe)
         sample, schema = model.recipe.sample, model.schema
         if sample.pairs:
             raise GwrError(NO_RASTERS)

@@ -8,11 +8,13 @@ from typing import Any, TypeVar
 
 from qgis.core import (
     NULL,
+    QgsMapLayer,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingOutputLayerDefinition,
     QgsProcessingUtils,
+    QgsProject,
     QgsProperty,
 )
 
@@ -47,11 +49,19 @@ class Run:
     """The layers that Processing is to add to the project, if the run succeeds."""
     finishers: list[Finisher] = field(default_factory=list)
     """Work on the result layers, once they are in place."""
+    model: str = ""
+    """What the layers are named after."""
+    model_layer: str = ""
+    """The output that takes that name alone."""
+    mapped: str = ""
+    """The first result layer that has styles."""
+    after_loading: list[Callable[[QgsProject, QgsMapLayer | None], None]] = field(default_factory=list)
+    """Work in the project, once Processing has added the results. It gets that layer if it is among them."""
 
     def __post_init__(self) -> None:
         # Not a method: a reference cycle would leave QGIS's objects to be freed on any thread, at any time.
         self.progress = partial(_progress, self.feedback, 0.0, WORK_SHARE)
-        self.task = Task(self.progress)
+        self.task = Task(self.progress, tell=partial(_tell, self.feedback))
         self.delivery = Delivery(QgsProcessingUtils.tempFolder(self.context))
 
     def deliver(self) -> None:
@@ -99,7 +109,10 @@ class Run:
     def give_layer(self, to: Destination, uri: str, hint: QgsProcessingUtils.LayerHint) -> None:
         self.results[to.name] = uri
         if project := to.options.destinationProject:
-            title = to.options.destinationName or self.tool.parameterDefinition(to.name).description()
+            title = self.tool.parameterDefinition(to.name).description()
+            if self.model:
+                title = self.model if to.name == self.model_layer else f"{title}, {self.model}"
+            title = to.options.destinationName or title
             self.loads[uri] = QgsProcessingContext.LayerDetails(title, project, to.name, hint)
 
     def label(self, parameter: Parameter) -> str:
@@ -118,6 +131,10 @@ def is_given(tool: QgsProcessingAlgorithm, name: str, value: Any, context: QgsPr
     if value is None or value == NULL:
         value = definition.defaultValue()
     return not (value is None or value == NULL or value in ("", []))
+
+
+def _tell(feedback: QgsProcessingFeedback, what: Message) -> None:
+    feedback.setProgressText(say(what))
 
 
 def _progress(feedback: QgsProcessingFeedback, start: float, end: float, done: float) -> bool:

@@ -81,6 +81,7 @@ class SelectVariables(Tool):
         from .inputs.study import read_study
         from .outputs.audit import plain_audit
         from .outputs.layers import write_table
+        from .outputs.names import formula
         from .outputs.reports.choices import selection_report
         from .outputs.styles import apply_styles
 
@@ -91,6 +92,7 @@ class SelectVariables(Tool):
         )
         outcome = choose(sample, study.settings, required, run[ALPHA], run.stage(tr("Fitting"), 0.05, 0.95))
         found, fit = VariableChoice(outcome), outcome.fit
+        run.model = formula(sample)
         run.warn(*fit.warnings)
 
         asked = {"candidates": sample.variables, "required": [names[j] for j in required], "alpha": run[ALPHA]}

@@ -89,10 +89,12 @@ class Validate(Tool):
         from .outputs.audit import Audit
         from .outputs.fits import held_out_style, ratio_style, report_accuracy
         from .outputs.layers import write_table
+        from .outputs.names import model_name
         from .outputs.reports.held_out import validation_report
         from .outputs.styles import apply_styles
 
         model = read_model(run)
+        run.model = model_name(model.recipe)
         sample, audit = model.recipe.sample, Audit(model.audit)
         locator = model_locator(run, model.schema, sample)
 

@@ -8,7 +8,7 @@ from .calibration import intervals, placebos, power, simulations
 from .exploring import correlations, selection, selection_time, statistics
 from .kinds import kinds, outliers, special_placebos
 from .scaling import kernels, prediction, sizes
-from .tools import downscaling, every_tool, large_jobs
+from .tools import downscaling, every_tool, explaining, large_jobs
 
 SUITES = {
     suite.__name__: suite
@@ -24,6 +24,7 @@ SUITES = {
         every_tool,
         large_jobs,
         downscaling,
+        explaining,
         simulations,
         statistics,
     )

@@ -132,6 +132,49 @@ def downscaling(_):
         row("downscaling 100,000 cells to 10 million", seconds, peak)
 
 
+def explaining(_):
+    """From the click to the canvas's marks and the dock's charts, at random places."""
+    table("Model of 100,000 rows", "Median click (s)", "Slowest (s)")
+    for name, options in {"800 neighbors": {"BANDWIDTH": 800}, "20,000 neighbors": {"BANDWIDTH": 20_000}}.items():
+        row(name, *alone(_clicks, options)[0])
+
+
+def _clicks(options):
+    from unittest.mock import Mock
+
+    from qgis.gui import QgsMapCanvas
+    from qgis.PyQt.QtCore import QPoint, Qt
+    from qgis.PyQt.QtTest import QTest
+    from qgis.PyQt.QtWidgets import QMainWindow
+
+    application = _qgis()[0]
+    import processing
+
+    from gwr_toolbox.algorithms.recent import RECENT
+    from gwr_toolbox.gwr_plugin.explaining.map_tool import ExplainTool
+
+    RECENT.is_wanted, window, canvas = True, QMainWindow(), QgsMapCanvas()
+    with tempfile.TemporaryDirectory() as folder:
+        job = save_layer(f"{folder}/in.gpkg", *generated(100_000, waves=3)) | options
+        result = processing.run("gwr:gwr", job | {"OUTPUT": "TEMPORARY_OUTPUT", "REPORT": None})["OUTPUT"]
+    canvas.setLayers([result])
+    canvas.setDestinationCrs(result.crs())
+    canvas.resize(600, 600)
+    canvas.show()
+    canvas.setExtent(result.extent())
+    canvas.waitWhileRendering()
+    canvas.setMapTool(tool := ExplainTool(Mock(mapCanvas=lambda: canvas, mainWindow=lambda: window)))
+    window.show()
+
+    def click(x, y):
+        QTest.mouseClick(canvas.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(x, y))
+        application.processEvents()
+        assert tool.shown
+
+    seconds = [timed(click, *at)[0] for at in np.random.default_rng(0).integers(100, 500, (10, 2)).tolist()]
+    return float(np.median(seconds)), max(seconds)
+
+
 def _save_raster(path, values):
     raster = gdal.GetDriverByName("GTiff").Create(path, *values.shape, 1, gdal.GDT_Float32)
     raster.SetProjection(CRS)

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from .api.applying import load_model, predict, validate
     from .api.distances import contiguity_distances, network_distances
     from .api.downscaling import downscale
+    from .api.explaining import explain_place
     from .api.exploring import compare_models, local_statistics, select_variables
     from .api.fitting import compare_neighborhoods, fit_global, fit_gwr, fit_learner, fit_mgwr
     from .support.messages import Canceled, GwrError
@@ -18,6 +19,7 @@ __all__ = [
     "compare_neighborhoods",
     "contiguity_distances",
     "downscale",
+    "explain_place",
     "fit_global",
     "fit_gwr",
     "fit_learner",
@@ -35,6 +37,7 @@ _HOMES = {
     **dict.fromkeys(["load_model", "predict", "validate"], "api.applying"),
     **dict.fromkeys(["contiguity_distances", "network_distances"], "api.distances"),
     **dict.fromkeys(["compare_models", "local_statistics", "select_variables"], "api.exploring"),
+    "explain_place": "api.explaining",
     "downscale": "api.downscaling",
     "GWRRegressor": "api.estimator",  # not in __all__, since it needs scikit-learn
 }

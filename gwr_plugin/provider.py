@@ -27,6 +27,7 @@ TOOLS = {
     "predictraster": "predict_raster.PredictRaster",
     "validate": "validate.Validate",
     "comparemodels": "compare_models.CompareModels",
+    "explainplace": "explain_place.ExplainPlace",
     "networkdistances": "network_distances.NetworkDistances",
     "contiguitydistances": "contiguity_distances.ContiguityDistances",
 }

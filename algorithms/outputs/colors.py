@@ -25,6 +25,14 @@ class Scale:
     colors: tuple[str, ...]
     names: tuple[str, ...] = ()
     """If they are classes of a category."""
+    label: str = ""
+    """If there is only one color."""
+    keys: tuple[str, ...] = ()
+    """The values that `names` stand for, if they are not those themselves."""
+
+    @classmethod
+    def flat(cls, value: float, label: str, *, is_marked: bool) -> "Scale":
+        return cls((), ((COLD_TO_HOT[-2] if value > 0 else COLD_TO_HOT[1]) if is_marked else GRAY,), label=label)
 
     @classmethod
     def classes(cls, names: tuple[str, ...]) -> "Scale":
@@ -72,7 +80,7 @@ class Scale:
             return list(self.names)
         texts = [f"{value:.10g}" for value in self.breaks]
         if not texts:
-            return [""]
+            return [self.label]
         return [f"< {texts[0]}", *(f"{a} … {b}" for a, b in pairwise(texts)), f"≥ {texts[-1]}"]
 
 
@@ -81,6 +89,9 @@ RESISTANCE = Scale((0.01, 0.25, 0.5, 0.75), (*POSITIVE[:0:-1], COLD_TO_HOT[3]))
 RATIOS = Scale((0.7, 0.8, 0.9, 1.1, 1.2, 1.3), COLD_TO_HOT)
 CORRELATIONS = Scale((-0.6, -0.3, 0.0, 0.3, 0.6), (*COLD_TO_HOT[:3], *COLD_TO_HOT[4:]))
 CHANCES = Scale((0.2, 0.4, 0.6, 0.8), AMOUNT)
+WEIGHTS = Scale((0.2, 0.4, 0.6, 0.8), AMOUNT)
+INFLATION = Scale((2, 5, 10, 30), POSITIVE)
+CLUSTERS = (COLD_TO_HOT[-1], COLD_TO_HOT[0], COLD_TO_HOT[-3], COLD_TO_HOT[2], GRAY)
 CONDITION = Scale((10, 20, 30, 100), POSITIVE)
 
 

@@ -3,15 +3,24 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
-from qgis.core import QgsMapLayer, QgsProcessingContext, QgsProcessingUtils, QgsProject, QgsRasterLayer, QgsVectorLayer
+from qgis.core import (
+    QgsMapLayer,
+    QgsProcessingContext,
+    QgsProcessingLayerPostProcessorInterface,
+    QgsProcessingUtils,
+    QgsProject,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
 from qgis.PyQt import sip
 
 from ..main_thread import on_main_thread
 from ..stores import Store
 
 Dress = Callable[[Any], None]
+Job = Callable[[QgsProject, QgsMapLayer | None], None]
 
 
 def show(
@@ -42,6 +51,57 @@ def drop(paths: list[Path], context: QgsProcessingContext) -> None:
             _forget_statistics(path)
 
     in_project(context, remove)
+
+
+def after_loading(jobs: list[Job], mapped: str, loaded: list[str], context: QgsProcessingContext) -> None:
+    """Once Processing has added the results to the project, or at once if it is to add none."""
+    if not jobs:
+        return
+    # `show` may have put the layer itself in the place of its address.
+    held = {layer.source(): layer.id() for layer in context.temporaryLayerStore().mapLayers().values()}
+    for uri in sorted(loaded, key=lambda each: each != mapped):
+        key = (
+            uri
+            if context.willLoadLayerOnCompletion(uri)
+            else held.get(QgsProcessingUtils.decodeProviderKeyAndUri(uri)[2], "")
+        )
+        if context.willLoadLayerOnCompletion(key):
+            context.layerToLoadOnCompletionDetails(key).setPostProcessor(_Loaded(jobs, uri == mapped))
+            return
+    in_project(context, lambda project: _run(jobs, project, None))
+
+
+class _Loaded(QgsProcessingLayerPostProcessorInterface):
+    _pending: ClassVar[list["_Loaded"]] = []
+    """QGIS owns them, but does not keep their Python half alive."""
+
+    def __init__(self, jobs: list[Job], is_mapped: bool) -> None:
+        super().__init__()
+        self.jobs, self.is_mapped = jobs, is_mapped
+        self._pending[:] = [*(each for each in self._pending if each.jobs and not sip.isdeleted(each)), self]
+
+    def postProcessLayer(self, layer: QgsMapLayer | None, context: QgsProcessingContext, feedback: Any) -> None:
+        jobs, self.jobs = self.jobs, []
+        in_project(context, lambda project: _run(jobs, project, layer if self.is_mapped else None))
+
+
+def _run(jobs: list[Job], project: QgsProject, layer: QgsMapLayer | None) -> None:
+    for job in jobs:
+        job(project, layer)
+
+
+def tidy_group(name: str, shown: int, project: QgsProject, result: QgsMapLayer | None) -> None:
+    """Collapsed, with one layer visible at a time, and just below the result, which opaque rasters would hide."""
+    root = project.layerTreeRoot()
+    if not (group := root.findGroup(name)):
+        return
+    for node in (group, *group.children()):
+        node.setExpanded(False)
+    group.setIsMutuallyExclusive(True, shown)
+    if result and (node := root.findLayer(result)):
+        parent = group.parent()
+        parent.insertChildNode(parent.children().index(group), node.clone())
+        node.parent().removeChildNode(node)
 
 
 def in_project(context: QgsProcessingContext, work: Callable[[QgsProject], None]) -> None:

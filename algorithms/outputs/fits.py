@@ -1,5 +1,7 @@
 """A fit's styles and figures."""
 
+from dataclasses import replace
+
 from ...core.models.learning.learned import Learned
 from ...core.results.fit import Fit
 from ...core.results.moran import Moran
@@ -7,7 +9,8 @@ from ...core.workflows.analysis.local import LocalAnalysis
 from ...core.workflows.columns import term_field
 from ..run import Run
 from ..text import tr
-from .colors import CHANCES, CONDITION, RATIOS, RESIDUALS, RESISTANCE, Scale
+from .coefficients import Shown
+from .colors import CHANCES, CLUSTERS, CONDITION, INFLATION, RATIOS, RESIDUALS, RESISTANCE, Scale
 from .reports.document import Report
 from .styles import Style
 
@@ -25,36 +28,57 @@ def outlier_styles(fit: Fit) -> list[Style]:
     return [style] if fit.settings.resist_outliers else []
 
 
+def cluster_styles(moran: Moran) -> list[Style]:
+    names = (
+        tr("High among high"),
+        tr("Low among low"),
+        tr("High among low"),
+        tr("Low among high"),
+        tr("Not significant"),
+    )
+    scale = Scale((), CLUSTERS, names, keys=("HH", "LL", "HL", "LH", "ns"))
+    return [Style(tr("Residual clusters"), "LISA", scale)] * moran.is_known
+
+
 def local_styles(analysis: LocalAnalysis) -> list[Style]:
-    fit, explained = analysis.fit, Scale.amount(analysis.windows.explained)
-    coefficients = [
-        Style(
-            tr("Coefficient: {field}").format(field=fit.names[j]) if j else tr("Intercept"),
-            term_field("C", fit.names, j),
-            Scale.signed(fit.coefficients[:, j]),
-            term_field("SIG", fit.names, j) if fit.is_tested(j) else None,
-        )
-        for j in fit.frame.terms.local.tolist()
+    fit, explained, terms = analysis.fit, Scale.amount(analysis.windows.explained), analysis.fit.frame.terms
+    mapped = [
+        j
+        for j, term in enumerate(terms.items)
+        if not term.is_global or not (terms.is_curved(j) or term.level is not None)
     ]
-    ratios = [
-        Style(
-            tr("Ratio: {field}").format(field=fit.names[j]),
-            term_field("RATIO", fit.names, j),
-            Scale.ratio(fit.coefficients[:, j]),
-            term_field("SIG", fit.names, j),
+    coefficients, ratios, unmasked = [], [], []
+    for shown in (Shown(analysis, j) for j in mapped):
+        j, field = shown.term, fit.names[shown.term]
+        mask = None if shown.grayed is None else term_field("SIG", fit.names, j)
+        heading = tr("Coefficient of {field}").format(field=shown.name) if j else shown.name, shown.unit
+        coefficients.append(
+            style := Style(shown.style, term_field("C", fit.names, j), shown.scale(), mask, heading=heading)
         )
-        for j in (fit.frame.terms.local[1:].tolist() if fit.ratio_of else ())
+        if mask:
+            whole = replace(shown, is_masked=False)
+            unmasked.append(replace(style, title=whole.style, scale=whole.scale(), significance=None))
+        if j and fit.ratio_of:
+            title = tr("Ratio: {field}").format(field=field)
+            ratios.append(
+                Style(title, term_field("RATIO", fit.names, j), shown.scale(ratio=True), mask, heading=(title,))
+            )
+    inflation = [
+        Style(f"VIF: {fit.names[j]}", term_field("VIF", fit.names, j), INFLATION) for j in terms.local[1:].tolist()
     ]
     return [
         *(Style(tr("Smoothed value"), column.name, Scale.amount(column.values)) for column in analysis.smoothed[:1]),
         residual_style(fit),
         *coefficients,
         *ratios,
+        *unmasked,
+        *cluster_styles(analysis.moran),
         *outlier_styles(fit),
         Style(tr("Local R²"), "LOCAL_R2", explained)
         if fit.family.identity_link
         else Style(tr("Local deviance explained"), "LOCAL_DEV", explained),
         Style(tr("Condition number"), "COND", CONDITION),
+        *inflation * (len(inflation) > 1),
     ]
 
 

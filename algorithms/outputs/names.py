@@ -3,6 +3,12 @@
 import re
 from collections import Counter
 
+from ...core.data.sample import Sample
+from ...core.support.messages import some
+from ...core.workflows.model_comparison import KINDS
+from ...core.workflows.recipe import Recipe
+from ..text import say
+
 SHAPEFILE_BYTES = 10
 
 
@@ -31,3 +37,13 @@ def distinct(wanted: list[tuple[str, str]], size: int | None, taken: set[str]) -
 def file_stems(names: list[str]) -> list[str]:
     safe = [re.sub(r"[^\w\- ]", "_", name) for name in names]
     return distinct([(name, str(i)) for i, name in enumerate(safe)], 100, set())
+
+
+def formula(sample: Sample) -> str:
+    """What layers and reports call a model."""
+    fields = " + ".join(some([each.name for each in sample.variables], 3))
+    return f"{sample.dependent} ~ {fields}" if fields else sample.dependent
+
+
+def model_name(recipe: Recipe) -> str:
+    return f"{say(KINDS[recipe.kind])}: {formula(recipe.sample)}"

@@ -11,6 +11,7 @@ from qgis.core import Qgis
 
 from ...core.support.messages import Message, refuse
 from ..gdal_errors import GdalError, gdal_errors, rows_of
+from ..parameters.outputs import FIGURE, FIGURE_KINDS
 from ..run import Run
 from ..stores import WORKBOOKS, Store, names_table
 from .delivery.files import try_adding, try_replacing
@@ -35,6 +36,8 @@ def _problems(run: Run) -> Iterator[Message]:
             outputs += [(to, definition.type() == "folderDestination")] if not to.in_memory else []
         elif not definition.flags() & Qgis.ProcessingParameterFlag.Optional:
             yield Message("{problem}", problem=run.tool.invalidSinkError({}, definition.name()))
+    if (figure := run.destination(FIGURE)) and figure.path.suffix[1:].lower() not in FIGURE_KINDS:
+        yield Message("The name of {output} must end in .pdf, .svg or .png.", output=figure.label)
     for index, (to, is_folder) in enumerate(outputs):
         others = [other for other, _ in outputs if other is not to]
         try:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from qgis.core import QgsApplication, QgsProcessing, QgsProcessingOutputLayerDefinition
 
 from ...core.data.terms import Terms
-from ...core.results.fit import Fit
 from ...core.results.fitted import Fitted
 from ...core.support.messages import GwrError, Message, tally
 from ...core.support.task import Task
+from ...core.workflows.analysis.base import Analysis
+from ...core.workflows.analysis.local import LocalAnalysis
 from ...core.workflows.columns import prediction_columns
 from ...core.workflows.recipe import Recipe
 from ...core.workflows.scoring import Scored, score
@@ -67,7 +68,8 @@ class Products:
         outline = read_outline(run, grid, task.local(), study.table)
         return cls(places, grid, outline, raster_time(run, study.schema, study.sample))
 
-    def write(self, run: Run, study: LayerStudy, recipe: Recipe, fit: Fitted, audit: Audit, task: Task) -> None:
+    def write(self, run: Run, study: LayerStudy, recipe: Recipe, analysis: Analysis, audit: Audit, task: Task) -> None:
+        fit = analysis.fit
         run.results["FEATURES_USED"] = len(study.sample)
         if fit.settings.time_scale is not None:
             run.results["TIME_SCALE"] = float(fit.settings.time_scale)
@@ -75,10 +77,10 @@ class Products:
         if self.places:
             part = task.part(0, 0.5 if self.grid else 1)
             write_predictions(run, outputs.PREDICTION_OUTPUT, fit, self.places, audit, part)
-        if self.grid and isinstance(fit, Fit):
+        if self.grid and isinstance(analysis, LocalAnalysis):
             folder, locator = run.destinations[outputs.RASTERS.name], study.table.locator
             part = task.part(0.5 if self.places else 0, 1)
-            write_coefficient_rasters(run, folder, fit, self.grid, self.outline, locator, self.time, audit, part)
+            write_coefficient_rasters(run, folder, analysis, self.grid, self.outline, locator, self.time, audit, part)
 
 
 def write_model(run: Run, study: MappedStudy, recipe: Recipe, fit: Fitted, audit: Audit) -> None:

@@ -21,10 +21,10 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtXml import QDomDocument
 
-from ...core.results.fit import Fit
 from ...core.support.arrays import Floats, Mask
 from ...core.support.messages import GwrError, Message
 from ...core.support.task import Task
+from ...core.workflows.analysis.local import LocalAnalysis
 from ..gdal_errors import GdalError, gdal_errors
 from ..inputs.grid import BLOCK, Grid
 from ..inputs.locations import Locator, wkt
@@ -33,9 +33,10 @@ from ..run import Run
 from ..stores import Store
 from ..text import tr
 from .audit import Audit
+from .coefficients import Shown
 from .colors import Scale
 from .destinations import Destination
-from .display import drop, show
+from .display import drop, show, tidy_group
 from .raster_files import AUDIT_TAG, NAME_TAG, coefficient_files, derived_files, earlier_coefficients, with_their_files
 from .sidecars import add_sidecars
 
@@ -114,7 +115,7 @@ def cell_points(block: Grid, locator: Locator) -> tuple[Floats, np.ndarray]:
 def write_coefficient_rasters(
     run: Run,
     to: Destination,
-    fit: Fit,
+    analysis: LocalAnalysis,
     grid: Grid,
     outline: Outline | None,
     locator: Locator,
@@ -122,11 +123,17 @@ def write_coefficient_rasters(
     audit: Audit,
     task: Task,
 ) -> None:
+    fit = analysis.fit
     every, count = coefficient_files(to.path, fit.names), len(fit.names)
     wanted = [index for index in range(len(every)) if index < count or fit.is_tested(index - count)]
     paths = [every[index] for index in wanted]
     rasters = [
-        Raster(to.label, path, Scale.signed if index < count else Scale.amount, {NAME_TAG: path.name})
+        Raster(
+            to.label,
+            path,
+            partial(_coefficient_scale, Shown(analysis, index)) if index < count else Scale.amount,
+            {NAME_TAG: path.name},
+        )
         for index, path in enumerate(paths)
     ]
 
@@ -150,11 +157,17 @@ def write_coefficient_rasters(
         RASTERS=str(to.path), RASTER_LAYERS=list(map(str, paths)), FIRST_RASTER=str(paths[len(fit.names) > 1])
     )
     if project := run.context.project():
+        group = tr("Coefficients, {model}").format(model=run.model)
+        run.after_loading.append(partial(tidy_group, group, int(count > 1)))
         for position, path in enumerate(paths):
             details = QgsProcessingContext.LayerDetails(path.stem, project, to.name, RASTER)
-            details.groupName = tr("Coefficients for {field}").format(field=fit.frame.sample.dependent)
+            details.groupName = group
             details.layerSortKey = len(paths) - position
             run.loads[str(path)] = details
+
+
+def _coefficient_scale(shown: Shown, cells: Floats) -> Scale:
+    return shown.scale() if shown.analysis.is_flat(shown.term) else Scale.signed(cells)
 
 
 def _create(path: Path, grid: Grid, audit: Audit, raster: Raster) -> gdal.Dataset:

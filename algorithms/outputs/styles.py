@@ -43,6 +43,8 @@ class Style:
     significance: str | None = None
     """The column whose zeros are grayed."""
     lowest_on_top: bool = False
+    heading: tuple[str, ...] = ()
+    """Lines above the legend's classes; by default its title."""
 
 
 def apply_styles(run: Run, written: Written, styles: list[Style], audit: Audit) -> None:
@@ -61,6 +63,7 @@ def apply_styles(run: Run, written: Written, styles: list[Style], audit: Audit) 
     if to.is_file and (reports := own_reports(to.store)):  # they describe the layer that is replaced
         run.delivery.parcel(to.label, reports[0], reports)
     dress = partial(_dress, {style.title: _renderer(written, style) for style in styles}, audit)
+    run.mapped = run.mapped or staged.uri
     run.finishers.append(partial(show, staged.uri, QgsProcessingUtils.LayerHint.Vector, to.store, dress))
 
 
@@ -98,6 +101,8 @@ def _metadata_text(stand_in: QgsVectorLayer) -> str:
 
 def _renderer(written: Written, style: Style) -> QgsRuleBasedRenderer:
     root = QgsRuleBasedRenderer.Rule(None)
+    for line in style.heading or [style.title]:
+        root.appendChild(QgsRuleBasedRenderer.Rule(None, filterExp="FALSE", label=line))
     for label, condition, color in _classes(style, written.names):
         root.appendChild(QgsRuleBasedRenderer.Rule(_symbol(written, color), filterExp=condition, label=label))
     renderer = QgsRuleBasedRenderer(root)
@@ -112,9 +117,10 @@ def _classes(style: Style, names: dict[str, str]) -> Iterator[tuple[str, str, st
     field, breaks = QgsExpression.quotedColumnRef(names[style.column]), style.scale.breaks
     sign = style.significance and QgsExpression.quotedColumnRef(names[style.significance])
     for index, (label, color) in reversed(list(enumerate(zip(style.scale.labels(), style.scale.colors, strict=True)))):
-        conditions = [f"{field} >= {breaks[index - 1]:.10g}"] if index else []
+        conditions = [f"{field} >= {breaks[index - 1]:.10g}"] if index and breaks else []
         conditions += [f"{field} < {breaks[index]:.10g}"] if index < len(breaks) else []
-        conditions = [f"{field} = {QgsExpression.quotedString(label)}"] if style.scale.names else conditions
+        if style.scale.names:
+            conditions = [f"{field} = {QgsExpression.quotedString((style.scale.keys or style.scale.names)[index])}"]
         conditions += [f"{sign} <> 0"] if sign else []
         yield label or tr("The same everywhere"), " AND ".join(conditions) or f"{field} IS NOT NULL", color
     if sign:

@@ -15,9 +15,10 @@ from .destinations import Destination
 
 Cells = list[list[str]]
 """The header first."""
-MANIFEST = ".gwr-tables"
-"""The hash and name of each file that the last run wrote, since a CSV file has no place for a signature."""
+MANIFEST = ".gwr-tables-{tool}"
+"""The hash and name of each file that a tool last wrote, since a CSV file has no place for a signature."""
 NUMBER = re.compile(r"[-+]?\d[\d,]*(\.\d+)?(e[-+]?\d+)?")
+FIGURES = re.compile(r"-\d[-\d.,e*()%<> ]*")
 LATEX = {letter: f"\\{letter}" for letter in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -36,9 +37,10 @@ LATEX = {letter: f"\\{letter}" for letter in "&%$#_{}"} | {
 
 
 def write_tables(run: Run, to: Destination, tables: dict[str, Cells]) -> None:
-    """They replace an earlier run's. A file that is the user's, or was edited, stays, and ours gets a number."""
-    ours = list(_own_files(to.path))
-    parcel, lines = run.delivery.parcel(to.label, to.path / MANIFEST, ours), []
+    """They replace those of the same tool. Any other file stays, as does an edited one, and ours gets a number."""
+    manifest = to.path / MANIFEST.format(tool=run.tool.name())
+    ours = list(_own_files(manifest))
+    parcel, lines = run.delivery.parcel(to.label, manifest, ours), []
     with run.delivery.staging():
         for name, cells in tables.items():
             stems = (f"{name}_{number}" if number > 1 else name for number in count(1))
@@ -51,24 +53,27 @@ def write_tables(run: Run, to: Destination, tables: dict[str, Cells]) -> None:
     run.results[to.name] = str(to.path)
 
 
-def _own_files(folder: Path) -> Iterator[Path]:
+def _own_files(manifest: Path) -> Iterator[Path]:
     with suppress(FileNotFoundError):
-        for line in (folder / MANIFEST).read_text(encoding="utf-8", errors="replace").splitlines():
+        for line in manifest.read_text(encoding="utf-8", errors="replace").splitlines():
             digest, _, name = line.partition(" ")
-            if (path := folder / Path(name).name).is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == digest:
+            if (path := manifest.parent / Path(name).name).is_file() and hashlib.sha256(
+                path.read_bytes()
+            ).hexdigest() == digest:
                 yield path
 
 
 def _csv(cells: Cells) -> bytes:
     """With the mark that Excel needs to read UTF-8. Names stay text, even those that look like numbers or formulas."""
+
+    def written(cell: str, is_name: bool) -> str:
+        if not is_name and NUMBER.fullmatch(cell):
+            return cell.replace(",", "")
+        return cell.replace("-", "−") if not is_name and FIGURES.fullmatch(cell) else as_text(cell)
+
     text = io.StringIO()
-    csv.writer(text).writerows(
-        [
-            cell.replace(",", "") if row and column and NUMBER.fullmatch(cell) else as_text(cell)
-            for column, cell in enumerate(line)
-        ]
-        for row, line in enumerate(cells)
-    )
+    rows = ([written(cell, not (row and column)) for column, cell in enumerate(line)] for row, line in enumerate(cells))
+    csv.writer(text).writerows(rows)
     return text.getvalue().encode("utf-8-sig")
 
 

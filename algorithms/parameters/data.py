@@ -14,6 +14,7 @@ DEPENDENT = Field(
     Message("Dependent field"),
     Message("What the model explains. Features without a value stay in the output, with the reason in STATUS."),
     optional=False,
+    starts_blank=True,
 )
 EXPLANATORY = Fields(
     "EXPLANATORY",

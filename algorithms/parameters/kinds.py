@@ -144,9 +144,14 @@ class Field(Text):
 
     of: str = "INPUT"
     optional: bool = True
+    starts_blank: bool = False
+    """The dialog would otherwise offer the first field, which is most often an id."""
 
     def _make(self, name: str, label: str) -> Definition:
-        return QgsProcessingParameterField(name, label, parentLayerParameterName=self.of, optional=self.optional)
+        made = QgsProcessingParameterField(name, label, parentLayerParameterName=self.of, optional=self.optional)
+        if self.starts_blank:
+            made.setGuiDefaultValueOverride("")
+        return made
 
 
 @dataclass(frozen=True, kw_only=True)

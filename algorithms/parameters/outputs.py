@@ -37,8 +37,8 @@ PREDICTION_OUTPUT = Sink(
 )
 LAYOUT = Switch(
     "LAYOUT",
-    Message("Add the report's charts to the project"),
-    Message("As a print layout, which is saved with the project."),
+    Message("Add the report's maps and charts to the project"),
+    Message("As a print layout. It replaces that of an earlier run on the same field, unless you have changed it."),
     default=True,
     advanced=True,
 )
@@ -96,6 +96,21 @@ TABLES = Other(
     QgsProcessingParameterFolderDestination,
     {"optional": True, "createByDefault": False},
 )
+FIGURE = FileToWrite(
+    "FIGURE",
+    Message("Figure"),
+    Message("The report's panel of maps, 180 mm wide, as a PDF, an SVG or a PNG of 300 dpi."),
+    Message("PDF files (*.pdf);;SVG files (*.svg);;PNG files (*.png)"),
+    by_default=False,
+)
+GRAY_OUT = Switch(
+    "GRAY_OUT",
+    Message("Gray out what is not significant"),
+    Message("In the maps of the report, the figure and the layout. The layer has styles with and without the mask."),
+    default=True,
+    advanced=True,
+)
+FIGURE_KINDS = ("pdf", "svg", "png")
 MODEL = FileToWrite(
     "MODEL",
     Message("Saved model"),

@@ -25,7 +25,10 @@ TOPICS: list[tuple[Message, tuple[Parameter, ...]]] = [
     ),
     (Message("Reading"), data.READING),
     (Message("Prediction"), data.PREDICTION),
-    (Message("Outputs"), (inference.STANDARDIZE, outputs.LAYOUT, *outputs.GRID, outputs.MASK_BY_INPUT)),
+    (
+        Message("Outputs"),
+        (inference.STANDARDIZE, outputs.GRAY_OUT, outputs.LAYOUT, *outputs.GRID, outputs.MASK_BY_INPUT),
+    ),
 ]
 
 

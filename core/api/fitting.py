@@ -148,6 +148,7 @@ def fit_global(
     lonlat: bool = False,
     resist_outliers: bool = False,
     errors: ErrorsName = "robust",
+    standardize: bool = False,
     alpha: float = 0.05,
     seed: int = 0,
     threads: int | None = None,

@@ -83,6 +83,7 @@ MEANINGS = {
     "keep_positive": "Whether no value may be below zero if no coarse one is.",
     "required_terms": "Columns, by name or number, that stay in the model whatever the tests say.",
     "models": "Fits or the paths of saved models, as a list, or as a dict by the names that they are to have.",
+    "place": "One point: its coordinates, a shapely geometry, or a GeoSeries of one.",
     "origins": "New places. The table is then from them to coords, for predict.",
     "directions": "For each line: 1 or yes if it goes only as drawn, -1 only against that, and 0 or no both ways.",
     "folds": "The model is fitted once for each.",

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import coo_matrix, issparse
 
-from ..data.checks import sample_problems
+from ..data.checks import only_numbers, sample_problems
 from ..data.levels import (
     binary_outcome,
     checked_levels,
@@ -60,8 +60,9 @@ def read_study(given: dict[str, Any], *, all_alike: bool = False) -> PythonStudy
         if not columns:
             raise GwrError(Message("Choose at least one field."))
         refuse(size_problems(len(places.xy), columns, {}))
+        if other := [each.name for each in columns if each.is_words or each.is_dates or each.declared_category]:
+            raise GwrError(only_numbers(other))
         extras["y"], *columns = columns
-        extras["y"].numbers()  # for its own message, if it holds none
     if "y" not in extras:
         raise GwrError(Message("Choose a dependent field."))
     refuse(size_problems(len(places.xy), columns, extras))

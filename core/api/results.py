@@ -23,6 +23,7 @@ from ..support.task import Task
 from ..workflows.analysis.base import Analysis, Inference, Table
 from ..workflows.analysis.local import LocalAnalysis
 from ..workflows.analysis.overall import GlobalAnalysis
+from ..workflows.analysis.paragraph import Paragraph
 from ..workflows.audit import audit_record
 from ..workflows.columns import Column, for_all_rows, prediction_columns
 from ..workflows.comparison import Comparison
@@ -113,6 +114,12 @@ class Model(Fields, Generic[F]):
         tool, crs = KINDS[self.recipe.kind].tool, self.study.schema.crs or "not set"
         return audit_record(tool, self.study, self.recipe, self.inference, self.core, crs)
 
+    @property
+    def methods(self) -> str:
+        """A paragraph for a paper, and then its references."""
+        text, references = Paragraph(self.study, self.core, self.inference, self.recipe.learning).text()
+        return "\n".join([text, "", *references])
+
     def save(self, path: str | Path) -> None:
         """The file that the tools write and read. It holds the rows, so share it only as you would the data."""
         if self.recipe.learning and self.recipe.learning.estimator is not None:
@@ -129,7 +136,7 @@ class Model(Fields, Generic[F]):
 
     def __str__(self) -> str:
         warnings = [*self.study.selection.warnings(), *self.analysis.warnings]
-        return page(self.analysis.findings(self.study), [self.analysis.table()], warnings)
+        return page(self.analysis.findings(self.study), self.analysis.tables().values(), warnings)
 
     def _columns(self) -> list[Column]:
         return for_all_rows(self.study.selection, self.analysis.columns(), self.analysis.flags)

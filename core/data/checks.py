@@ -88,6 +88,10 @@ def too_many_rows(rows: int) -> Message:
     )
 
 
+def only_numbers(fields: list[str]) -> Message:
+    return Message("Local statistics need numbers, and not categories or dates. Leave out {fields}.", fields=fields)
+
+
 def _ids(sample: Sample, rows: Indices | Mask) -> list[int]:
     return some(np.sort((np.arange(len(sample)) if sample.ids is None else sample.ids)[rows]).tolist(), 5)
 

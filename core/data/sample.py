@@ -175,9 +175,6 @@ class Sample(Rows):
             return self
         return replace(self, y=1.0 * (self.y == np.bincount(self.y.astype(int)).argmax()), classes=())
 
-    def unweighted(self) -> "Sample":
-        return replace(self, weights=None)
-
     def with_variables(self, kept: Mask) -> "Sample":
         return replace(self, X=self.X[:, kept], variables=tuple(compress(self.variables, kept)))
 

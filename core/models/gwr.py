@@ -21,11 +21,14 @@ from ..solvers.local import Problem
 from ..support.arrays import Floats
 from ..support.linalg import dot
 from ..support.messages import GwrError, Message, refuse
+from ..support.numerals import number
 from ..support.task import Task
 from . import shrinkage
 from .assembly import assemble
 from .gwr_surfaces import GwrSurfaces
 from .resistance import PILOT_ROUNDS, resisted, resisted_at_first, resisted_globally
+
+SEARCHING = Message("Searching for the bandwidth")
 
 
 def gwr(sample: Sample, settings: Settings, task: Task) -> Fit:
@@ -66,7 +69,8 @@ def _shrunk(baseline: Baseline, plain: Fit, task: Task) -> Fit:
     """The ridge, and the bandwidth unless it was given, are chosen together by the leave-one-out error."""
     settings = replace(plain.settings, criterion="cv")
     ridge = shrinkage.best_ridge(
-        lambda rows: new_search(baseline, Problem.of(baseline, rows), _searchable(settings)), task.part(0, 0.8)
+        lambda rows: new_search(baseline, Problem.of(baseline, rows), _searchable(settings)),
+        task.part(0, 0.8).doing(Message("Choosing the shrinkage")),
     )
     fit = _fit(baseline, replace(settings, ridge=ridge), task.part(0.8, 1))
     return replace(fit, notes=(shrinkage_note(plain, fit, baseline.error_factor(fit.family, plain.family)), *fit.notes))
@@ -81,10 +85,11 @@ def _fit(baseline: Baseline, settings: Settings, task: Task) -> Fit:
     # The fit can outdate its search: it may call for the other family, or move the global terms.
     for stage, last in ((task.part(0.2, 0.8), False), (task.part(0.8, 0.9), True)):
         bandwidth = (
-            search.run(stage.part(0, 0.5 if settings.resist_outliers else 0.7)).bandwidth
+            search.run(stage.part(0, 0.5 if settings.resist_outliers else 0.7).doing(SEARCHING)).bandwidth
             if search
             else whole(settings.bandwidth or 0, settings)
         )
+        stage = stage.doing(Message("Fitting at a bandwidth of {bandwidth}", bandwidth=number(bandwidth)))
         if settings.resist_outliers:
             baseline = _resisted(baseline, settings, bandwidth, stage.part(0.5, 0.7))
             frame, problem = baseline.frame, Problem.of(baseline, settings.ridge)
@@ -155,6 +160,7 @@ def search_time_scale(sample: Sample, settings: Settings, task: Task) -> tuple[f
     settings = _searchable(settings)
 
     def objective(scale: float, part: Task) -> float:
+        part = part.doing(Message("Trying a time scale of {scale}", scale=number(scale)))
         frame = Frame.of(sample, replace(settings, time_scale=scale))
         if settings.resist_outliers:  # with the same weights at every scale, so that the criteria compare
             frame = resisted_globally(frame, part.local())

@@ -330,9 +330,13 @@ class Fit(Fitted):
 
     @property
     def standardized_coefficients(self) -> Floats:
-        """Slopes per standard deviation of their variable, and of a continuous dependent one."""
+        return self.coefficients[:, 1:] * self.standardizers
+
+    @property
+    def standardizers(self) -> Floats:
+        """They take the slopes to standard deviations of their variable, and of a continuous dependent one."""
         spreads = self.frame.design.std(1) * [term.scale for term in self.frame.terms.items]
-        return (self.coefficients * spreads / (self.y.std() if self.family.identity_link else 1.0))[:, 1:]
+        return spreads[1:] / (self.y.std() if self.family.identity_link else 1.0)
 
     @property
     def _unexplained(self) -> Floats:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from .messages import Canceled, GwrError
+from .messages import Canceled, GwrError, Message
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -32,10 +32,11 @@ class Task:
         threads: int | None = None,
         executor: Executor | None = None,
         slots: int = 0,
+        tell: Callable[[Message], None] | None = None,
     ) -> None:
         self.threads = threads or min(os.cpu_count() or 1, MAX_THREADS)
         self.executor, self.slots = executor, slots  # slots: the jobs that it runs at once
-        self._progress = progress
+        self._progress, self._tell = progress, tell
         self._done = 0.0
 
     def part(self, start: float, end: float) -> "Task":
@@ -45,7 +46,14 @@ class Task:
             threads=self.threads,
             executor=self.executor,
             slots=self.slots,
+            tell=self._tell,
         )
+
+    def doing(self, what: Message) -> "Task":
+        """Says so, and gives the same stretch in silence, since a fit within it would only repeat itself."""
+        if self._tell:
+            self._tell(what)
+        return Task(self._canceled, threads=self.threads, executor=self.executor, slots=self.slots)
 
     def step(self, index: int, count: int) -> "Task":
         return self.part(index / count, (index + 1) / count)

@@ -48,7 +48,15 @@ def audit_record(
         "crs": crs,
         "data_sha256": digest(fit.frame.sample),
     }
-    found = {"features_used": len(sample), "density_variation": round(density_cv(fit.frame), 6), **fit.describe()}
+    located = {"x_field": study.schema.x, "y_field": study.schema.y} if study.schema.x else {}
+    found = {
+        "features_used": len(sample),
+        "density_variation": round(density_cv(fit.frame), 6),
+        **located,
+        **fit.describe(),
+    }
+    settled = asdict(fit.settled())
+    found["settled"] = {name: value for name, value in settled.items() if value != getattr(settings, name)}
     if math.isfinite(fit.bandwidth):
         found |= {
             "neighborhood": "number of neighbors" if settings.adaptive else "distance band",

@@ -72,7 +72,7 @@ def term_columns(prefix: str, names: list[str], terms: Iterable[int], values: Fl
     return [Column(term_field(prefix, names, j), values[:, i], j) for i, j in enumerate(terms)]
 
 
-def coefficient_columns(fit: Fit, found: Significance) -> list[Column]:
+def coefficient_columns(fit: Fit, found: Significance, *, standardize: bool) -> list[Column]:
     by_term = {"C": fit.coefficients, "SE": fit.standard_errors, "T": fit.t_values}
     by_term |= {"P": found.p_values, "SIG": found.signs}
     ratios = ratios_of(fit, found) if fit.ratio_of else {}
@@ -81,6 +81,8 @@ def coefficient_columns(fit: Fit, found: Significance) -> list[Column]:
         wanted = by_term if fit.frame.terms.is_curved(j) else by_term | ratios
         wanted = wanted if fit.is_tested(j) else {"C": fit.coefficients}
         columns += [Column(term_field(key, fit.names, j), each[:, j], j, known[:, j]) for key, each in wanted.items()]
+    if standardize:
+        columns += term_columns("Z", fit.names, range(1, len(fit.names)), fit.standardized_coefficients)
     return columns
 
 

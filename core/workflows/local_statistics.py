@@ -9,7 +9,7 @@ import numpy as np
 
 from ..bandwidth.ranges import typical_rows
 from ..bandwidth.time_scale import even_time_scale
-from ..data.checks import sample_warnings
+from ..data.checks import only_numbers, sample_warnings
 from ..data.frame import Frame
 from ..data.sample import Sample, Variable
 from ..data.settings import Settings
@@ -159,7 +159,7 @@ def _problems(sample: Sample) -> Iterator[Message]:
     if len(sample.variables) >= MAX_FIELDS:
         yield Message("Local statistics take at most {limit} fields at a time.", limit=MAX_FIELDS)
     if other := [each.name for each in sample.variables if each.levels or each.origin is not None]:
-        yield Message("Local statistics need numbers, and not categories or dates. Leave out {fields}.", fields=other)
+        yield only_numbers(other)
 
 
 def _default_bandwidth(frame: Frame) -> float:
@@ -184,7 +184,7 @@ def _p_values(frame: Frame, settings: Settings, inference: Inference, task: Task
         # The field with the lighter tails explains, so that the order in which they were listed does not matter.
         x, y = sorted(pairs[index], key=lambda j: (tails[j], names[j]))
         pair = replace(sample, X=values[:, [x]], y=values[:, y], variables=(Variable(names[x]),), dependent=names[y])
-        part = task.step(index, len(pairs))
+        part = task.step(index, len(pairs)).doing(pair_name(*(names[j] for j in pairs[index])))
         try:
             fit = fit_frame(Baseline.of(frame.of_same_rows(pair), Gaussian()), settings, part.part(0, 0.6))
         except GwrError:  # the windows are too small to leave any error

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from ..data.layout import own_order
+from ..data.response import weighted
 from ..data.sample import Sample
-from ..results.accuracy import accuracy
 from ..results.fit import Fit
 from ..results.fitted import Fitted
 from ..results.moran import Moran, moran, residual_moran
@@ -50,8 +50,9 @@ class Entry:
     @cached_property
     def error(self) -> float:
         """The leave-one-out RMSE, in the dependent field's own unit. Rows count equally in every model."""
-        sample = self.fit.frame.sample
-        return accuracy(sample.unweighted(), self.fit.settings.family, self.fit.left_out[self.fit.frame.order])["RMSE"]
+        sample, predicted = self.fit.frame.sample, self.fit.left_out[self.fit.frame.order]
+        errors = weighted(sample.outcomes - predicted, sample.trials).reshape(len(sample), -1)
+        return float(np.sqrt((errors**2).sum(1).mean() / (2 if sample.classes else 1)))
 
     @property
     def likelihood(self) -> tuple[object, ...] | None:
@@ -120,10 +121,13 @@ class ModelComparison:
 
     @cached_property
     def _positions(self) -> dict[tuple[str, bool], tuple[Cell, dict[int, int]]]:
-        """Each term's label, and its place in each model that has it. A logarithm is another term."""
+        """Each term's label, and its place in each model that has it. A logarithm is another term, as is another contrast."""
         found: dict[tuple[str, bool], tuple[Cell, dict[int, int]]] = {}
         for index, fit in self._fits.items():
             for j, label in enumerate(term_names(fit)):
+                if (term := fit.frame.terms.items[j]).level is not None and term.column is not None:
+                    reference = fit.frame.terms.variables[term.column].levels[fit.frame.terms.references[term.column]]
+                    label = Message("{unit}, against {level}", unit=label, level=reference)
                 found.setdefault((str(label), j > 0), (label, {}))[1][index] = j
         return found
 
@@ -199,7 +203,7 @@ def check_rows(samples: dict[str, Sample]) -> None:
 
 def _same_rows(one: Sample, other: Sample) -> bool:
     def agree(first: Floats, second: Floats) -> bool:
-        return np.array_equal(one.outcomes[first], other.outcomes[second])
+        return np.array_equal(one.y[first], other.y[second])
 
     first, second = (own_order(each.coords, [each.y]) for each in (one, other))
     if np.array_equal(one.coords[first], other.coords[second]) and agree(first, second):
@@ -218,11 +222,7 @@ def _figures_of(fit: Fit, term: int) -> Floats:
 
 
 def _with_unit(fit: Fitted, bandwidth: float) -> Cell:
-    text = bandwidth_text(fit, bandwidth)
-    if isinstance(text, Message):
-        return text
-    unit = Message("neighbors") if fit.settings.adaptive else Message("as a distance")
-    return Message("{first} {second}", first=text, second=unit)
+    return bandwidth_text(fit, bandwidth, Message("neighbors") if fit.settings.adaptive else Message("as a distance"))
 
 
 def _type_of(fit: Fitted) -> Message:

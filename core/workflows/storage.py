@@ -108,8 +108,7 @@ def _model(header: dict[str, Any], arrays: dict[str, Any]) -> SavedModel:
     keys = "dependent", "event", "non_events", "log_y", "site_names", "classes"
     named = {key: header[key] for key in keys if key in header}
     sample = Sample(variables=variables, **_with_tuples(named), **arrays)
-    earlier: dict[str, Any] = {"errors": "classic", "shrinkage": "never"}  # all that version 1 had
-    asked, settled = (Settings(**earlier | _with_tuples(header[key])) for key in ("settings", "settled"))
+    asked, settled = settings_of(header["settings"]), settings_of(header["settled"])
     learning = header["learning"] and Learning(**header["learning"])
     if header["kind"] not in KINDS:
         raise KeyError(header["kind"])
@@ -119,6 +118,11 @@ def _model(header: dict[str, Any], arrays: dict[str, Any]) -> SavedModel:
         Schema(**header["context"]["schema"]),
         header["context"]["audit"],
     )
+
+
+def settings_of(record: dict[str, Any]) -> Settings:
+    earlier: dict[str, Any] = {"errors": "classic", "shrinkage": "never"}  # all that version 1 had
+    return Settings(**earlier | _with_tuples(record))
 
 
 def _with_tuples(record: dict[str, Any]) -> dict[str, Any]:

@@ -155,6 +155,7 @@ def validate(
     bandwidths = []
     for fold in range(count := int(folds.max()) + 1):
         part, train = task.step(fold, count), np.flatnonzero(folds != fold)
+        part = part.doing(Message("Fold {fold} of {count}", fold=fold + 1, count=count))
         # A rare feature of the data may lie wholly in one fold, and the model must then do without it.
         reduced = _with_variables(recipe, varying(sample.X[train]))
         test, held = _held_out(reduced.sample, np.flatnonzero(folds == fold), train)

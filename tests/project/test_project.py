@@ -58,6 +58,8 @@ def test_the_zip_follows_the_repositorys_rules_and_installs(tmp_path):
     with zipfile.ZipFile(path) as archive:
         names = archive.namelist()
         archive.extractall(tmp_path / "profiles" / "default" / "python" / "plugins")
+        manual = archive.read("gwr_toolbox/resources/manual.html").decode()
+    assert {"gwr-gwr", *re.findall(r'href="#([^"]*)"', manual)} <= set(re.findall(r' id="([^"]*)"', manual))
     assert {"gwr_toolbox/LICENSE", "gwr_toolbox/metadata.txt", "gwr_toolbox/i18n/gwr_es.qm"} <= set(names)
     assert not [
         name

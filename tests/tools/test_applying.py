@@ -99,10 +99,12 @@ def test_coefficient_rasters_are_real_fits_at_cell_centers(tmp_path, monkeypatch
     assert json.loads(info["metadata"][""]["GWR_AUDIT"])["config_hash"] == found.CONFIG_HASH
 
 
-@pytest.mark.parametrize("tool", ["gwr", "mgwr"])
-def test_rasters_load_as_an_ordered_styled_group(tool, tmp_path):
+@pytest.mark.parametrize(("tool", "kind"), [("gwr", "GWR"), ("mgwr", "Multiscale")])
+def test_rasters_load_as_an_ordered_styled_group(tool, kind, tmp_path):
     found = run(tool, GEORGIA, RASTERS=str(tmp_path), CELL_SIZE=20_000, load=True)
-    group = QgsProject.instance().layerTreeRoot().findGroup("Coefficients for PctBach")
+    group = (
+        QgsProject.instance().layerTreeRoot().findGroup(f"Coefficients, {kind}: PctBach ~ PctRural + PctPov + PctBlack")
+    )
     names = [
         "INTERCEPT",
         "C_PctRural",

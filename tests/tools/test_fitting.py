@@ -107,7 +107,10 @@ def test_named_styles_gray_what_is_not_significant(tmp_path):
         "Intercept",
         "Local R²",
         "Condition number",
-        *(f"Coefficient: {x}" for x in GEORGIA["EXPLANATORY"]),
+        "Residual clusters",
+        "Intercept, without the mask",
+        *(f"Coefficient: {x}{mask}" for x in GEORGIA["EXPLANATORY"] for mask in ("", ", without the mask")),
+        *(f"VIF: {x}" for x in GEORGIA["EXPLANATORY"]),
     }
     assert set(loaded.styleManager().styles()) == names == set(opened(found.OUTPUT).listStylesInDatabase()[2])
     loaded.styleManager().setCurrentStyle("Coefficient: PctPov")
@@ -211,7 +214,7 @@ def test_the_comparisons_results_reproduce_its_choice(tmp_path):
 
 def test_every_tool_and_parameter_has_help():
     tools = QgsApplication.processingRegistry().providerById("gwr").algorithms()
-    assert len(tools) == 10
+    assert len(tools) == 15
     for tool in tools:
         assert tool.shortHelpString()
         assert len(tool.tags()) > 5

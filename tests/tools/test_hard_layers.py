@@ -366,7 +366,8 @@ def random_run_ends_in_values(seed):
         return False
     for output in (found.OUTPUT, found.PREDICTION_OUTPUT):
         fields = read(output)
-        numbers = np.array([values for values in fields.values() if values.dtype == float])
+        unscored = ("RESIDUAL", "STD_RESID", "RATIO") * (output is found.PREDICTION_OUTPUT)
+        numbers = np.array([each for name, each in fields.items() if each.dtype == float and name not in unscored])
         assert not np.isinf(numbers).any()
         assert np.isfinite(numbers[:, fields["STATUS"] == "ok"]).all(), seed
     return True

@@ -52,7 +52,7 @@ def messy(path, crs, kind=0):
 def test_the_same_table_findings_and_model(tool, kind, crs, tmp_path):
     path, frame = messy(tmp_path / "in.gpkg", crs, kind)
     options = {"family": list(FAMILIES)[kind], **({"exposure": frame["people"]} if kind == 2 else {})}
-    options |= {"trees": 5} if tool == "learn" else {"standardize": True} if "gwr" in tool else {}
+    options |= {"trees": 5} if tool == "learn" else {"standardize": True}
     fit = FUNCTIONS[tool](frame.geometry, frame[["x1", "x2", "wall"]], frame["y"], **options)
     parameters = {"MODEL_TYPE": kind, "EXPOSURE": "people" if kind == 2 else None, "CATEGORICAL": "wall", "TREES": 5}
     found = run(tool, points(), INPUT=path, **parameters, STANDARDIZE=True, MODEL=str(tmp_path / "tool.gwr"))

@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass
 from functools import cache
 
-from matplotlib import font_manager
+from matplotlib import font_manager, rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -25,6 +25,8 @@ class Picture:
     png: bytes
     aspect: float
     """Height over width."""
+    svg: bytes = b""
+    is_maps: bool = False
 
 
 def panels(count: int = 1, columns: int = 1, height: float = 3.2) -> tuple[Figure, list[Axes]]:
@@ -52,17 +54,30 @@ def shorten(name: str, length: int = 22) -> str:
     return _drawable(name if len(name) <= length else f"{name[: length - 7]}…{name[-6:]}")
 
 
-def picture(title: str, figure: Figure) -> Picture:
-    figure.suptitle(title, x=0.01, ha="left", fontsize=11, fontweight="bold", color=INK)
+def picture(title: str, figure: Figure, *, vector: bool = False, is_maps: bool = False) -> Picture:
+    width, height = figure.get_size_inches()
+    place = {} if figure.get_layout_engine() else {"y": 1 - 0.04 / height}
+    figure.suptitle(title, x=0.01, ha="left", fontsize=11, fontweight="bold", color=INK, **place)
+    png = rendered(figure, "png", DPI)
+    figure.set_layout_engine("none")  # it is laid out by now
+    return Picture(title, png, height / width, rendered(figure, "svg", 2 * DPI) if vector else b"", is_maps)
+
+
+def rendered(figure: Figure, kind: str, dpi: float) -> bytes:
+    """As a png, svg or pdf. The same figure gives the same bytes."""
     for text in figure.findobj(Text):
         text.set_parse_math(False)  # a $ in a field's name is just a $
         if not text.get_text().isascii():
             text.set_text(_drawable(text.get_text()))
             text.set_fontfamily(_fonts())
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=DPI, pil_kwargs={"compress_level": 3})
-    width, height = figure.get_size_inches()
-    return Picture(title, buffer.getvalue(), height / width)
+    if kind == "png":
+        figure.savefig(buffer, format=kind, dpi=dpi, pil_kwargs={"compress_level": 3})
+    else:
+        # Journals refuse the Type 3 fonts that are the default, and no argument sets these two.
+        with rc_context({"pdf.fonttype": 42, "svg.hashsalt": "gwr"}):
+            figure.savefig(buffer, format=kind, dpi=dpi, metadata={"CreationDate" if kind == "pdf" else "Date": None})
+    return buffer.getvalue()
 
 
 def _drawable(text: str) -> str:

@@ -23,6 +23,11 @@ def search_curve(
     """`points` are each bandwidth, its score, and whether that is exact."""
     bandwidths, scores, exact = np.array([point for point in points if np.isfinite(point[1])]).T
     figure, (axes,) = panels(height=2.9)
+    top = np.inf
+    if overall is not None and np.isfinite(overall):
+        # The narrowest bandwidths can score so badly that they would flatten the rest.
+        top = scores.min() + 2 * max(overall - scores.min(), np.median(scores) - scores.min())
+    bandwidths, scores, exact = (each[scores <= top] for each in (bandwidths, scores, exact))
     axes.plot(bandwidths, scores, color=BLUE, linewidth=1)
     for shown, fill, label in ((exact > 0, BLUE, tr("Exact score")), (exact == 0, "white", tr("Approximate score"))):
         if shown.any():
@@ -34,10 +39,6 @@ def search_curve(
         axes.axvspan(*interval, color=RED, alpha=0.08, linewidth=0, label=tr("95% interval"))
     if overall is not None and np.isfinite(overall):
         axes.axhline(overall, color="#777777", linestyle="--", linewidth=1, label=tr("Global model"))
-        # The narrowest bandwidths can score so badly that they would flatten the rest.
-        span = 2 * max(overall - scores.min(), np.median(scores) - scores.min())
-        if 0 < span < np.ptp(scores):
-            axes.set_ylim(min(scores.min(), overall) - span / 20, scores.min() + span)
     logarithmic(axes)
     axes.ticklabel_format(axis="y", useOffset=False)
     axes.set(xlabel=tr("Bandwidth ({unit})").format(unit=unit), ylabel=criterion)

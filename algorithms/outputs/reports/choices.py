@@ -6,11 +6,12 @@ from ...inputs.study import LayerStudy
 from ...run import Run
 from ...text import say, tr
 from ..charts.scales import selection_path
+from ..names import formula
 from .document import Report
 
 
 def selection_report(run: Run, study: LayerStudy, found: VariableChoice) -> Report:
-    report, outcome = Report(run, study.sample.dependent), found.outcome
+    report, outcome = Report(run, formula(study.sample)), found.outcome
     report.opening(found.findings(study))
 
     report.heading(tr("The candidates"))

@@ -14,7 +14,9 @@ from ...text import say, tr
 from ..charts.maps import Map, small_maps
 from ..charts.residuals import box_plots, histogram, observed_and_predicted
 from ..charts.scales import search_curve
+from ..charts.shapes import Shapes
 from ..colors import RATIOS, Scale
+from ..names import formula
 from .document import Report
 from .shared import data_charts
 
@@ -22,7 +24,7 @@ from .shared import data_charts
 def learner_report(run: Run, study: MappedStudy, analysis: LearnerAnalysis) -> Report:
     fit, report, unit = (
         analysis.fit,
-        Report(run, study.sample.dependent),
+        Report(run, formula(study.sample)),
         say(study.unit),
     )
     for trial in fit.trail:
@@ -30,7 +32,7 @@ def learner_report(run: Run, study: MappedStudy, analysis: LearnerAnalysis) -> R
     report.opening(analysis.findings(study))
 
     report.heading(tr("Held-out accuracy"))
-    report.table("accuracy", *analysis.table(), explained=True)
+    report.table("accuracy", *analysis.contest.table(), explained=True)
     if parts := analysis.parts_table():
         report.note(tr("Each fifth of the sites is predicted from the others."))
         report.heading(tr("What each part adds"))
@@ -53,16 +55,15 @@ def learner_report(run: Run, study: MappedStudy, analysis: LearnerAnalysis) -> R
             for name, shares in zip(names, np.percentile(known, [25, 50, 75], axis=0).T, strict=True)
         ]
         report.table("importance", [tr("Field"), tr("Lower quartile"), tr("Median"), tr("Upper quartile")], rows)
-    maps = [
-        Map(name, values, Scale.amount(values))
-        for name, values in [
-            (tr("Local accuracy") if fit.family.classes else tr("Local R²"), fit.explained),
-            *zip(names, fit.importance.T, strict=True),
-        ]
-    ]
-    report.chart(
+    fitted = tr("Local accuracy") if fit.family.classes else tr("Local R²")
+    maps = [Map(fitted, fit.explained, Scale.amount(fit.explained), style=fitted)]
+    for name, values in zip(names, fit.importance.T, strict=True):
+        style = tr("Importance: {field}").format(field=name)
+        maps.append(Map(name, values, Scale.amount(values), unit=tr("Share of the importance"), style=style))
+    report.maps(
         tr("Local fit, and the importance of each field"),
-        lambda: small_maps(study.xy, study.locator, maps),
+        study,
+        maps,
         tr("Importances add up to 1 in each place. They say how much a model uses a field, not which way it acts."),
     )
 
@@ -80,7 +81,7 @@ def learner_report(run: Run, study: MappedStudy, analysis: LearnerAnalysis) -> R
 
 def validation_report(run: Run, found: Validation, xy: Floats, locator: Locator) -> Report:
     sample = found.sample
-    report = Report(run, sample.dependent)
+    report = Report(run, formula(sample))
     report.opening(found.findings())
     report.heading(tr("Held-out accuracy"))
     report.table("accuracy", *found.contest.table(), explained=True)
@@ -88,7 +89,11 @@ def validation_report(run: Run, found: Validation, xy: Floats, locator: Locator)
     _error_charts(report, found.family, sample.outcomes, found.predicted)
     if "COD" in found.scores:
         ratios = Map(tr("Predicted over observed"), found.predicted / sample.y, RATIOS)
-        report.chart(tr("Map of the ratios"), lambda: small_maps(xy, locator, [ratios]), tr("Red is valued too high."))
+        report.chart(
+            tr("Map of the ratios"),
+            lambda: small_maps(Shapes.dots(xy, locator), [ratios]),
+            tr("Red is valued too high."),
+        )
     return report
 
 

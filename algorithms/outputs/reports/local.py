@@ -6,17 +6,20 @@ import numpy as np
 
 from ....core.results.fit import Fit
 from ....core.support.messages import Message
-from ....core.support.numerals import number, p_value
+from ....core.support.numerals import aligned, number, p_value
 from ....core.workflows.analysis.bandwidths import bandwidth_text, interval_text
 from ....core.workflows.analysis.local import LocalAnalysis
 from ....core.workflows.columns import MAX_LOG_RATIO
 from ...inputs.study import MappedStudy
+from ...parameters import outputs
 from ...parameters.windows import CRITERION
 from ...run import Run
 from ...text import say, tr
-from ..charts.maps import MAX_MAPS, Map, small_maps
+from ..charts.maps import Map
 from ..charts.scales import search_curve, term_scales
+from ..coefficients import Shown
 from ..colors import Scale
+from ..names import formula
 from .document import Report, Row
 from .shared import curve_chart, data_charts, diagnostic_rows, residual_histogram, significance_note, term_labels
 
@@ -29,7 +32,7 @@ def local_report(run: Run, study: MappedStudy, analysis: LocalAnalysis) -> Repor
 
 
 def start_report(run: Run, study: MappedStudy, analysis: LocalAnalysis, lead: Iterable[Message] = ()) -> Report:
-    report = Report(run, study.sample.dependent)
+    report = Report(run, formula(study.sample))
     _log_trail(run, study, analysis.fit)
     report.opening([*lead, *analysis.findings(study)])
     return report
@@ -38,7 +41,14 @@ def start_report(run: Run, study: MappedStudy, analysis: LocalAnalysis, lead: It
 def add_model(report: Report, study: MappedStudy, analysis: LocalAnalysis) -> None:
     fit = analysis.fit
     report.heading(tr("Global and local coefficients"))
-    report.table("coefficients", *analysis.table())
+    leads = {
+        "standardized": tr("The same in standard deviations of each field, and of a continuous dependent one:"),
+        "global_terms": tr("The terms that have one coefficient in this model:"),
+    }
+    for name, table in analysis.tables().items():
+        if name in leads:
+            report.note(leads[name])
+        report.table(name, *table)
     report.note(significance_note(analysis.inference, fit.settings))
     _coefficient_maps(report, study, analysis)
     _ratio_table(report, analysis)
@@ -56,33 +66,35 @@ def add_model(report: Report, study: MappedStudy, analysis: LocalAnalysis) -> No
 
 
 def _coefficient_maps(report: Report, study: MappedStudy, analysis: LocalAnalysis) -> None:
-    fit, names = analysis.fit, term_labels(analysis.fit)
+    fit = analysis.fit
     if smoothed := analysis.smoothed:
         titles = tr("Smoothed value"), tr("Lower end"), tr("Upper end")
         scale = Scale.amount(np.concatenate([column.values for column in smoothed]))
-        maps = [Map(title, column.values, scale) for title, column in zip(titles, smoothed, strict=True)]
+        maps = [Map(title, column.values, scale, style=title) for title, column in zip(titles, smoothed, strict=True)]
         caption = tr("The interval is for each place by itself, and does not allow for the blur of smoothing.")
-        report.chart(titles[0], lambda: small_maps(study.xy, study.locator, maps), caption)
+        report.maps(titles[0], study, maps, caption)
         return
-    grayed = (analysis.significance.signs == 0) & [fit.is_tested(j) for j in range(len(names))]
     maps = [
-        Map(names[j], fit.coefficients[:, j], Scale.signed(fit.coefficients[:, j]), grayed[:, j])
-        for j in fit.frame.terms.local[:MAX_MAPS].tolist()
+        Map(each.name, fit.coefficients[:, each.term], each.scale(), each.grayed, each.unit, style=each.style)
+        for each in (Shown(analysis, j, report.run[outputs.GRAY_OUT]) for j in fit.frame.terms.local.tolist())
     ]
-    caption = tr("Gray is not significant, and black could not be estimated.")
-    report.chart(tr("Local coefficients"), lambda: small_maps(study.xy, study.locator, maps), caption)
+    caption = (
+        tr("Gray is not significant (n.s.).") if report.run[outputs.GRAY_OUT] else tr("Significance is not shown.")
+    )
+    caption += " " + tr("A coefficient that varies by less than its error has one color.")
+    report.maps(tr("Local coefficients"), study, maps, caption)
 
 
 def _ratio_table(report: Report, analysis: LocalAnalysis) -> None:
     fit = analysis.fit
-    terms = [j for j in range(1, len(fit.names)) if not fit.frame.terms.is_curved(j)]
+    terms = fit.frame.terms.local[1:].tolist()
     if not fit.ratio_of or not terms:
         return
     rows = []
     for j in terms:
         known = fit.coefficients[np.isfinite(fit.coefficients[:, j]), j]
         logs = [fit.global_coefficients[j], *(np.percentile(known, [0, 50, 100]) if len(known) else [np.nan] * 3)]
-        rows.append([fit.names[j], *map(number, np.exp(np.clip(logs, -MAX_LOG_RATIO, MAX_LOG_RATIO)))])
+        rows.append([term_labels(fit)[j], *aligned(np.exp(np.clip(logs, -MAX_LOG_RATIO, MAX_LOG_RATIO)), 4)])
     report.table("ratios", [tr("Ratio"), tr("Global"), tr("Minimum"), tr("Median"), tr("Maximum")], rows)
     report.note(
         tr("The fields LOW_ and HIGH_ give each ratio's interval, which leaves out 1 exactly where it is significant.")
@@ -149,7 +161,7 @@ def _inference_table(report: Report, study: MappedStudy, analysis: LocalAnalysis
         columns[tr("Bandwidth ({unit})").format(unit=say(study.unit))] = {
             j: say(bandwidth_text(fit, fit.bandwidths[j])) for j in local
         }
-        columns[tr("95% interval")] = {j: say(interval_text(fit, each)) for j, each in analysis.intervals.items()}
+        columns[tr("95% interval")] = {j: say(interval_text(each)) for j, each in analysis.intervals.items()}
         columns[tr("Time scale")] = {
             j: number(each or 0) for j, each in zip(local, fit.settings.time_scales, strict=False)
         }

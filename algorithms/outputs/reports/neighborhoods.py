@@ -7,12 +7,13 @@ from ...inputs.study import LayerStudy
 from ...run import Run
 from ...text import say, tr
 from ..charts.scales import coefficient_profiles, search_curve
+from ..names import formula
 from .document import Report
 from .shared import term_labels
 
 
 def comparison_report(run: Run, study: LayerStudy, found: Comparison) -> Report:
-    report = Report(run, study.sample.dependent)
+    report = Report(run, formula(study.sample))
     both = (found.adaptive, found.fixed)
     labels, units = (tr("Number of neighbors"), tr("Distance band")), (tr("neighbors"), say(study.distance_unit))
     report.opening(found.findings(study))

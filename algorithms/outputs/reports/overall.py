@@ -10,17 +10,18 @@ from ...inputs.study import LayerStudy
 from ...run import Run
 from ...text import tr
 from ..charts.residuals import against_fitted, quantile_plot
+from ..names import formula
 from .document import Report, Row
 from .shared import curve_chart, data_charts, diagnostic_rows, plotted_residuals, residual_histogram, residual_label
 
 
 def global_report(run: Run, study: LayerStudy, analysis: GlobalAnalysis) -> Report:
     fit, found = analysis.fit, analysis.assumptions
-    report = Report(run, study.sample.dependent)
+    report = Report(run, formula(study.sample))
     report.opening(analysis.findings(study))
 
     report.heading(tr("Coefficients"))
-    report.table("coefficients", *analysis.table())
+    report.table("coefficients", *analysis.tables()["coefficients"])
     report.note(tr("A VIF above {limit} is marked with !.").format(limit=HIGH_VIF))
 
     report.heading(tr("Diagnostics"))

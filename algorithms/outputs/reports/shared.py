@@ -6,7 +6,7 @@ from ....core.data.settings import Settings
 from ....core.results.fit import Fit
 from ....core.solvers.summary import Summary
 from ....core.support.arrays import Floats
-from ....core.support.numerals import number
+from ....core.support.numerals import aligned, number
 from ....core.workflows.analysis.base import Inference, term_names
 from ....core.workflows.constancy import fitted_curves
 from ...inputs.study import MappedStudy
@@ -50,7 +50,7 @@ def diagnostic_rows(fit: Fit, summaries: list[Summary]) -> list[Row]:
     """A column for each model, and last a line that explains the row."""
 
     def row(label: str, attribute: str, meaning: str, digits: int = 4) -> Row:
-        return [label, *(number(getattr(summary, attribute), digits) for summary in summaries), meaning]
+        return [label, *aligned([getattr(summary, attribute) for summary in summaries], digits), meaning]
 
     if fit.family.identity_link:
         rows = [

@@ -17,7 +17,7 @@ from ...spatial.windows import Windows
 from ...support.arrays import Floats, Indices
 from ...support.messages import Message, raised
 from ...support.task import Task
-from ..gwr import whole
+from ..gwr import SEARCHING, whole
 from .bandwidth import search_bandwidth
 from .committee import Committee, form_groups, members_of, run_jobs, typical_size
 from .learned import HeldOutTrial, Learned, describe
@@ -100,7 +100,7 @@ def learn_locally(frame: Frame, settings: Settings, learning: Learning, task: Ta
     trail: list[HeldOutTrial] = []
     bounds = None
     if settings.bandwidth is None:
-        trail, bounds = search_bandwidth(frame, settings, learning, task.part(0, 0.5))
+        trail, bounds = search_bandwidth(frame, settings, learning, task.part(0, 0.5).doing(SEARCHING))
         bandwidth, task = min(trail, key=lambda trial: trial.error).bandwidth, task.part(0.5, 1)
         warnings += () if frame.windows.binds(bandwidth) else limit_warnings(bandwidth, bounds)
     else:
@@ -111,6 +111,7 @@ def learn_locally(frame: Frame, settings: Settings, learning: Learning, task: Ta
     binary = FAMILIES[settings.family].is_binary
     committee = Committee(frame, learning, binary, settings.seed, bandwidth, anchors, members_of(owners, len(anchors)))
 
+    task = task.doing(Message("Fitting the local learners"))
     mean, importance = held_out(committee, task.part(0, 0.7 if learning.global_weight else 0.98), keep=True)
     if weight := learning.global_weight:
         mean = (mean + weight * held_out_globally(committee, task.part(0.7, 0.98))) / (1 + weight)

@@ -73,8 +73,10 @@ def _fit(baseline: Baseline, settings: Settings, task: Task) -> tuple[Fit, list[
         )
     if settings.resist_outliers:
         state.resist(task.part(0.5, 0.55))
-    converged = state.finish(task.part(0.55, 0.65))
-    fit, estimates, notes = state.infer(task.part(0.65, 1), converged=converged)
+    converged = state.finish(task.part(0.55, 0.65).doing(Message("Backfitting")))
+    fit, estimates, notes = state.infer(
+        task.part(0.65, 1).doing(Message("Working out the standard errors")), converged=converged
+    )
     errors = [trial.cv * baseline.error_factor(start.family, fit.family) for trial in start.trail] if start else []
     if math.isnan(fit.summary.dof):
         raise GwrError(Message("These bandwidths fit the data exactly, which tells nothing. Use larger ones."))

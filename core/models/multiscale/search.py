@@ -16,6 +16,7 @@ from ...data.response import Response
 from ...families.gaussian import Gaussian
 from ...solvers.local import Problem
 from ...support.arrays import Floats
+from ...support.messages import Message
 from ...support.task import Task
 from .smoothers import Additive
 from .state import ROUGH, Scale, State
@@ -52,6 +53,8 @@ class TermSearch:
                 residual = target - state.components.sum(0) + state.components[term]
                 others = float(traces.sum() - traces[term]) + state.frame.level_count
                 each, step = _Term(self, model, term, residual[:, 0], others), part.step(term, count + 1)
+                name = state.frame.terms.names[state.frame.terms.local[term]]
+                step = step.doing(Message("Round {round}: the bandwidth of {term}", round=done + 1, term=name))
                 stretch = self.stretches[term]
                 if stretch is None:
                     stretch = each.best_stretch(step) if done == TIME_ROUND else current.stretch

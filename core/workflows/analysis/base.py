@@ -56,8 +56,8 @@ class Analysis(ABC):
     def findings(self, study: Study) -> Iterator[Message]: ...
 
     @abstractmethod
-    def table(self) -> Table:
-        """The report's main one."""
+    def tables(self) -> dict[str, Table]:
+        """The report's main ones, by the names of their files."""
 
 
 def model_sentence(study: Study) -> Message:

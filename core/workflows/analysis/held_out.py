@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from ...support.messages import Message
-from ...support.numerals import number
+from ...support.numerals import aligned, number
 from .base import Cell, Table
 
 MEASURES: dict[str, tuple[Cell, Message]] = {
@@ -37,7 +37,7 @@ class Contest:
         """Its last column explains the row."""
         names, measures = zip(*self.entries, strict=True)
         rows = [
-            [MEASURES[key][0], *(number(each.get(key, math.nan)) for each in measures), MEASURES[key][1]]
+            [MEASURES[key][0], *aligned([each.get(key, math.nan) for each in measures], 4), MEASURES[key][1]]
             for key in measures[0]
         ]
         return [Message("Held-out score"), *names, ""], rows

@@ -73,8 +73,9 @@ class LearnerAnalysis(Analysis):
         ]
         return header, rows
 
-    def table(self) -> Table:
-        return self.contest.table()
+    def tables(self) -> dict[str, Table]:
+        parts = self.parts_table()
+        return {"accuracy": self.contest.table()} | ({"parts": parts} if parts else {})
 
 
 def analyze_learner(fit: "LocalLearner | Blend", inference: Inference, task: Task) -> LearnerAnalysis:

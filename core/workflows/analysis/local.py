@@ -21,7 +21,7 @@ from ...support.task import Task
 from ..columns import Column, coefficient_columns, fitted_columns, moran_columns, smoothed_columns, term_columns
 from ..constancy import Constancy, examine
 from ..variation import bandwidth_intervals, variation_p_values
-from .bandwidths import bandwidth_text, interval_text, spans_data
+from .bandwidths import interval_text, spans_data
 from .base import (
     Analysis,
     Cell,
@@ -33,8 +33,11 @@ from .base import (
     term_names,
     time_sentences,
 )
+from .coefficients import global_table, local_table
 from .meaning import meaning_sentences
 
+FLAT, FLAT_IF_WIDE = 1.0, 2.0
+"""In standard errors: the range of a coefficient that does not vary, and of one whose bandwidth spans the data."""
 NOTABLE_MORAN = 0.05
 """In a large sample, even a clustering too faint to matter is significant."""
 
@@ -81,11 +84,9 @@ class LocalAnalysis(Analysis):
 
     def columns(self) -> list[Column]:
         fit, windows = self.fit, self.windows
-        columns = [*self.smoothed, *coefficient_columns(fit, self.significance)]
-        if self.inference.standardize:
-            columns += term_columns("Z", fit.names, range(1, len(fit.names)), fit.standardized_coefficients)
         return [
-            *columns,
+            *self.smoothed,
+            *coefficient_columns(fit, self.significance, standardize=self.inference.standardize),
             *fitted_columns(fit),
             Column("LOCAL_R2" if fit.family.identity_link else "LOCAL_DEV", windows.explained),
             Column("COND", windows.condition),
@@ -112,19 +113,22 @@ class LocalAnalysis(Analysis):
         yield from self.fit.notes
         yield from suggestions(self.fit)
 
-    def table(self) -> Table:
-        fit, signs = self.fit, self.significance.signs
-        header = [Message("Term"), Message("Global"), Message("SE"), Message("Minimum"), Message("Lower quartile")]
-        header += [Message("Median"), Message("Upper quartile"), Message("Maximum")]
-        rows: list[list[Cell]] = []
-        for j, name in enumerate(term_names(fit)):
-            known = fit.coefficients[np.isfinite(fit.coefficients[:, j]), j]
-            quartiles = np.percentile(known, [0, 25, 50, 75, 100]) if len(known) else [np.nan] * 5
-            figures = [fit.global_coefficients[j], fit.global_standard_errors[j], *quartiles]
-            shares = (signs[:, j] < 0).mean(), (signs[:, j] > 0).mean()
-            marked = map(percent, shares) if fit.is_tested(j) else "––"
-            rows.append([name, *(number(value, 3) for value in figures), *marked])
-        return [*header, Message("Significant −"), Message("Significant +")], rows
+    def tables(self) -> dict[str, Table]:
+        fit, found, standardize = self.fit, self.significance, self.inference.standardize
+        tables = {"coefficients": local_table(fit, found)}
+        if standardize and len(fit.frame.terms.local) > 1:
+            tables["standardized"] = local_table(fit, found, standardized=True)
+        if len(wide := fit.frame.terms.globals):
+            tables["global_terms"] = global_table(fit, found, wide.tolist(), standardized=standardize)
+        return tables
+
+    def is_flat(self, term: int) -> bool:
+        """Whether a coefficient is as good as global, so that a map of it would show only noise."""
+        values, errors = self.fit.coefficients[:, term], self.fit.standard_errors[:, term]
+        if not (known := np.isfinite(errors)).any():
+            return False
+        allowed = FLAT_IF_WIDE if spans_data(self.fit, self.fit.bandwidths[term]) else FLAT
+        return bool(np.ptp(np.percentile(values[known], [2, 98])) < allowed * np.median(errors[known]))
 
     def _bandwidths(self, study: Study) -> Message:
         fit, names = self.fit, term_names(self.fit)
@@ -148,10 +152,10 @@ class LocalAnalysis(Analysis):
         )
 
     def _own_bandwidth(self, term: int) -> Cell:
-        text = bandwidth_text(self.fit, self.fit.bandwidths[term])
+        text = number(self.fit.bandwidths[term])
         if term not in self.intervals:
             return text
-        return Message("{name} ({value})", name=text, value=interval_text(self.fit, self.intervals[term]))
+        return Message("{name} ({value})", name=text, value=interval_text(self.intervals[term]))
 
     def _scale_sentences(self) -> Iterator[Message]:
         fit = self.fit
@@ -218,7 +222,7 @@ class LocalAnalysis(Analysis):
 
 def analyze_local(fit: Fit, inference: Inference, task: Task) -> LocalAnalysis:
     usual, test = (task.part(0, 0.2), task.part(0.2, 1)) if inference.test_variation else (task, task)
-    chance = MapWide.of(fit, inference.alpha, usual.part(0, 0.3))
+    chance = MapWide.of(fit, inference.alpha, usual.part(0, 0.3).doing(Message("Simulating maps of pure noise")))
     return LocalAnalysis(
         fit,
         inference,
@@ -226,7 +230,7 @@ def analyze_local(fit: Fit, inference: Inference, task: Task) -> LocalAnalysis:
         significance(fit, usual, method=inference.significance, alpha=inference.alpha, chance=chance),
         residual_moran(fit, usual.part(0.5, 0.55)),
         bandwidth_intervals(fit, usual.part(0.55, 0.85)),
-        examine(fit, chance, inference.alpha, usual.part(0.85, 1)),
-        variation_p_values(fit, test) if inference.test_variation else None,
+        examine(fit, chance, inference.alpha, usual.part(0.85, 1).doing(Message("Testing which slopes vary"))),
+        variation_p_values(fit, test.doing(Message("Shuffling the locations"))) if inference.test_variation else None,
         smoothed_columns(fit, inference.alpha, task.part(1, 1)),
     )

@@ -64,3 +64,25 @@ def _coefficient(study: Study, fit: Fit) -> Message:
         quantity=fit.ratio_of,
         dependent=dependent,
     )
+
+
+def link_unit(fit: Fit) -> Message | str:
+    """What the terms add up to."""
+    sample, family = fit.frame.sample, fit.family
+    if family.is_binary or family.takes_trials:
+        return Message("log odds of {field}", field=sample.dependent)
+    if sample.exposure is not None:
+        return Message("log rate of {field}", field=sample.dependent)
+    return f"ln {sample.dependent}" if fit.ratio_of else sample.dependent
+
+
+def coefficient_unit(fit: Fit, index: int) -> Message | str:
+    terms, unit = fit.frame.terms, link_unit(fit)
+    if (column := terms.items[index].column) is None:
+        return unit
+    variable = terms.variables[column]
+    if variable.levels:
+        return Message("{unit}, against {level}", unit=unit, level=variable.levels[terms.references[column]])
+    if variable.origin is not None:
+        return Message("{unit} per year", unit=unit)
+    return Message("{unit} per unit of {field}", unit=unit, field="ln " * variable.is_logged + variable.name)

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
 from ...data.study import Study
 from ...results.assumptions import HIGH_VIF, Assumptions, check_assumptions, verdicts
 from ...results.fit import Fit
@@ -13,11 +11,11 @@ from ...results.significance import Significance, significance
 from ...results.suggestions import suggestions
 from ...support.arrays import Floats
 from ...support.messages import Message
-from ...support.numerals import number, p_value
 from ...support.task import Task
-from ..columns import Column, coefficient_columns, fitted_columns, moran_columns, ratios_of, smoothed_columns
+from ..columns import Column, coefficient_columns, fitted_columns, moran_columns, smoothed_columns
 from ..constancy import Constancy, examine
-from .base import Analysis, Cell, Inference, Table, curve_sentences, model_sentence, term_names
+from .base import Analysis, Inference, Table, curve_sentences, model_sentence
+from .coefficients import global_table
 from .meaning import meaning_sentences
 
 
@@ -44,7 +42,7 @@ class GlobalAnalysis(Analysis):
         fit, alpha = self.fit, self.inference.alpha
         return [
             *smoothed_columns(fit, alpha, Task()),
-            *coefficient_columns(fit, self.significance),
+            *coefficient_columns(fit, self.significance, standardize=self.inference.standardize),
             *fitted_columns(fit),
             *moran_columns(self.moran, alpha),
         ]
@@ -76,28 +74,11 @@ class GlobalAnalysis(Analysis):
         elif found.moran.is_known:
             yield Message("The residuals show no spatial pattern, so they do not call for a spatial model.")
 
-    def table(self) -> Table:
-        fit, found = self.fit, self.assumptions
-        header: list[Cell] = [Message("Term"), Message("Coefficient"), Message("Standard error")]
-        vifs = ["", *(number(vif, 3) + " !" * bool(vif > HIGH_VIF) for vif in found.vif)]
-        header += ["t" if fit.family.has_scale else "z", "p", "VIF"]
-        rows: list[list[Cell]] = [
-            [name, number(value, 7), number(error), f"{value / error:.2f}".replace("nan", "–"), p_value(p), vif]
-            for name, value, error, p, vif in zip(
-                term_names(fit),
-                fit.global_coefficients,
-                fit.global_standard_errors,
-                self.p_values[0],
-                vifs,
-                strict=True,
-            )
-        ]
-        if fit.ratio_of:
-            header += [Message("Ratio"), Message("Lower end"), Message("Upper end")]
-            ratios = np.transpose([values[0] for values in ratios_of(fit, self.significance).values()])
-            for j, (row, figures) in enumerate(zip(rows, ratios, strict=True)):
-                row += map(number, figures) if fit.is_tested(j) and not fit.frame.terms.is_curved(j) else "–––"
-        return header, rows
+    def tables(self) -> dict[str, Table]:
+        terms = range(len(self.fit.names))
+        header, rows = global_table(self.fit, self.significance, terms, standardized=self.inference.standardize)
+        vifs = ["–", *(f"{vif:,.2f}" + " !" * bool(vif > HIGH_VIF) for vif in self.assumptions.vif)]
+        return {"coefficients": ([*header, "VIF"], [[*row, vif] for row, vif in zip(rows, vifs, strict=True)])}
 
 
 def analyze_global(fit: Fit, inference: Inference, task: Task) -> GlobalAnalysis:

@@ -55,6 +55,13 @@ class VariableChoice:
                 "effect.",
                 fields=fields,
             )
+        for j, twin in outcome.twins.items():
+            if twin in outcome.required and outcome.evidence[j].effect < outcome.level:
+                yield Message(
+                    "{field} explains more than {required} does, and was kept out only because that is required.",
+                    field=study.sample.variables[j].name,
+                    required=study.sample.variables[twin].name,
+                )
         yield bandwidth_sentence(study, outcome.fit)
         yield from time_sentences(study, outcome.fit)
         if any(self.gap(rival) < NEAR for rival in outcome.rivals):

@@ -252,6 +252,7 @@ class _Stepwise:
 
     def _fitted(self, roles: Roles, change: Message, task: Task) -> tuple[Fit, Tried]:
         self.seen.add(roles)
+        task = task.doing(change)
         frame = self.every.of_same_rows(subset(self.every.sample, roles))
         fit = fit_frame(Baseline.of(frame, frame.sample.family(self.settings.family)), self.settings, task)
         shift, summary = fit.family.saturated(fit.frame.response), fit.summary

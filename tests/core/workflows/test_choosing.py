@@ -142,3 +142,29 @@ def test_each_searched_multiscale_bandwidth_has_an_interval_and_a_wide_one_is_gl
     for outside in (low * 0.7, high * 1.4):
         assert fit_mgwr(coords, columns, y, bandwidths=[*fit.bandwidths[:2], outside]).aicc > fit.aicc + 4
     assert "The bandwidth of steady spans the data" in str(fit_mgwr(coords, columns, y, bandwidths=[500, 499, 60]))
+
+
+def test_a_comparison_keeps_contrasts_apart_and_calls_no_cut_table_global():
+    columns = {"a": X[:, 0], "kind": np.resize(["u", "v", "w"], 150)}
+    distances = np.linalg.norm(COORDS[:, None] - COORDS, axis=2)
+    cut = {"distances": np.where(distances < 4500, distances, np.inf), "adaptive": False, "bandwidth": 3000}
+    fits = [fit_gwr(COORDS, columns, Y, reference_levels={"kind": "u"}, bandwidth=149)]
+    fits.append(fit_gwr(COORDS, columns, Y, reference_levels={"kind": "v"}, **cut))
+    table = compare_models(fits).to_frame()
+    assert table.loc["kind_w, against u", "2"] == table.loc["kind_w, against v", "1"] == "–"
+    assert list(table.loc["Bandwidth"]) == ["149 neighbors (global)", "3,000 as a distance"]
+
+
+def test_cases_compare_as_counts_whether_they_are_out_of_trials_or_an_exposure():
+    coords, X, cases, trials = data.prevalence()
+    fits = (
+        fit_global(coords, X, cases, family="binomial", trials=trials),
+        fit_global(coords, X, cases, family="poisson", exposure=trials),
+    )
+    assert_allclose(*compare_models(fits).leave_one_out.values(), rtol=0.05)
+
+
+def test_a_required_field_that_blocks_a_better_one_is_named():
+    zone = np.arange(150) % 6
+    columns = {"tax": zone * 1.0, "zone": zone.astype(str).astype(object) + "z"}
+    assert "kept out only because" in str(select_variables(COORDS, columns, Y + 9 * (zone % 2), required_terms="tax"))

@@ -87,7 +87,7 @@ def test_what_is_no_number_is_named():
     for fields, words in (
         ({}, "at least one"),
         ({"a": Y, "b": ["u", "v"] * 125}, "Leave out b"),
-        ({"b": ["u", "v"] * 125}, "not a number"),
+        ({"b": ["u", "v"] * 125}, "Leave out b"),
     ):
         with pytest.raises(GwrError, match=words):
             local_statistics(COORDS, fields)

@@ -88,7 +88,7 @@ def blend(frame: Frame, settings: Settings, learning: Learning, task: Task) -> B
     surroundings, found = survey(baseline, baselines, bandwidth, depth, task.part(0.1, 0.25))
     inputs = [Inputs(frame.design[1:], lines.frame.design, frame.points.T, around) for around in found]
     with calm_threads(len(frame)):
-        held = _HeldOut(lines, family, folds, inputs, learning, task.part(0.25, 0.9))
+        held = _HeldOut(lines, family, folds, inputs, learning, task.part(0.25, 0.9).doing(Message("Boosting")))
         parts, y, weight = held.parts(), frame.response.y, frame.response.weight
         scales = np.ones((len(parts), 1))
         if lines.is_log:
