@@ -13,7 +13,7 @@ from ...core.workflows.columns import MAX_LOG_RATIO
 from ..text import say, tr
 from .colors import Scale
 
-FEWEST_MARKED = 10
+LEAST_SPREAD = 2.0
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,9 @@ class Shown:
     def scale(self, *, ratio: bool = False) -> Scale:
         values = self.analysis.fit.coefficients[:, self.term]
         if not self.analysis.is_flat(self.term):
-            if (grayed := self.grayed) is not None and (~grayed).sum() >= FEWEST_MARKED:
-                values = values[~grayed]  # so that the classes are spent on what is shown
+            # The classes are spent on what is shown, unless that would magnify differences within its error.
+            if (grayed := self.grayed) is not None and self.analysis.spread(self.term, ~grayed) > LEAST_SPREAD:
+                values = values[~grayed]
             return Scale.ratio(values) if ratio else Scale.signed(values)
         middle, is_marked = (
             float(np.nanmedian(values)),

@@ -121,7 +121,7 @@ class ModelComparison:
 
     @cached_property
     def _positions(self) -> dict[tuple[str, bool], tuple[Cell, dict[int, int]]]:
-        """Each term's label, and its place in each model that has it. A logarithm is another term, as is another contrast."""
+        """Each term's label, and its place in each model that has it. A logarithm or contrast is a term of its own."""
         found: dict[tuple[str, bool], tuple[Cell, dict[int, int]]] = {}
         for index, fit in self._fits.items():
             for j, label in enumerate(term_names(fit)):

@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 from qgis.core import Qgis, QgsGeometry, QgsPointXY
 from qgis.gui import QgsMapCanvas, QgsRubberBand
+from qgis.PyQt import sip
 from qgis.PyQt.QtGui import QColor
 
 from ...algorithms.inputs.locations import Locator
@@ -45,6 +46,6 @@ class Overlay:
         add(np.array([found.row]), icons.ICON_X, 14, RING, 3)
 
     def clear(self) -> None:
-        for band in self.bands:
+        for band in () if sip.isdeleted(self.canvas) else self.bands:
             self.canvas.scene().removeItem(band)
         self.bands.clear()

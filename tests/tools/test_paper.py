@@ -78,6 +78,12 @@ def test_colors_are_honest_and_legends_have_units():
     assert style("VIF: x1")[1] == {"#fddbc7"}
 
 
+def test_a_mask_does_not_magnify_what_it_leaves():
+    shown = run("gwr", GEORGIA).OUTPUT
+    assert shown.styleManager().setCurrentStyle("Coefficient: PctPov")
+    assert len(set(colors(shown))) <= 3
+
+
 def test_the_project_is_tidy_and_the_layout_has_real_maps(tmp_path):
     project, job = QgsProject.instance(), GEORGIA | {"BANDWIDTH": 90, "REPORT": "TEMPORARY_OUTPUT"}
     found = run("gwr", job, RASTERS=str(tmp_path), CELL_SIZE=30_000, load=True)

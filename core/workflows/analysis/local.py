@@ -14,7 +14,7 @@ from ...results.mapwide import MapWide
 from ...results.moran import Moran, residual_moran
 from ...results.significance import Significance, significance
 from ...results.suggestions import suggestions
-from ...support.arrays import Floats
+from ...support.arrays import Floats, Mask
 from ...support.messages import Flags, Message
 from ...support.numerals import number, p_value, percent
 from ...support.task import Task
@@ -124,11 +124,15 @@ class LocalAnalysis(Analysis):
 
     def is_flat(self, term: int) -> bool:
         """Whether a coefficient is as good as global, so that a map of it would show only noise."""
-        values, errors = self.fit.coefficients[:, term], self.fit.standard_errors[:, term]
-        if not (known := np.isfinite(errors)).any():
-            return False
         allowed = FLAT_IF_WIDE if spans_data(self.fit, self.fit.bandwidths[term]) else FLAT
-        return bool(np.ptp(np.percentile(values[known], [2, 98])) < allowed * np.median(errors[known]))
+        return self.spread(term, np.ones(len(self.fit.frame), bool)) < allowed
+
+    def spread(self, term: int, rows: Mask) -> float:
+        """The range of the middle 96% of a coefficient at these rows, in its typical standard errors there."""
+        values, errors = self.fit.coefficients[rows, term], self.fit.standard_errors[rows, term]
+        if not (known := np.isfinite(errors)).any():
+            return np.nan
+        return float(np.ptp(np.percentile(values[known], [2, 98])) / np.median(errors[known]))
 
     def _bandwidths(self, study: Study) -> Message:
         fit, names = self.fit, term_names(self.fit)
