@@ -35,8 +35,8 @@ MAP_WIDTH, MAP_HEIGHT, TITLE_HEIGHT = 122.0, 78.0, 7.0
 LEGEND_LETTERS = 38
 SOURCE, UNTOUCHED = "gwr_toolbox/source", "gwr_toolbox/untouched"
 DECIMAL = re.compile(r"\d+\.\d+")
-OF_THE_LAYER = ("LayerSet", "LayerStyles", "layer-tree-group", "crs", "map")
-"""These change when the project is opened, or the result's layer is replaced or removed."""
+OF_THE_LAYER = ("LayerStyles", "crs", "map", "source")
+"""Tags and attributes that change when the project is saved and opened."""
 LEGEND_PARTS = getattr(Qgis, "LegendComponent", None) or QgsLegendStyle.Style  # moved in QGIS 3.42
 
 
@@ -167,7 +167,12 @@ def _attributes(element: QDomElement) -> Iterator[tuple[str, str, str]]:
     """Numbers are rounded, as they are in a saved project."""
     found = element.attributes()
     for each in (found.item(index).toAttr() for index in range(found.count())):
-        yield element.tagName(), each.name(), DECIMAL.sub(lambda number: f"{float(number[0]):.4g}", each.value()[:500])
+        if each.name() not in OF_THE_LAYER:
+            yield (
+                element.tagName(),
+                each.name(),
+                DECIMAL.sub(lambda number: f"{float(number[0]):.9g}", each.value()[:500]),
+            )
     child = element.firstChildElement()
     while not child.isNull():
         if child.tagName() not in OF_THE_LAYER:

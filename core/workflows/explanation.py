@@ -174,14 +174,19 @@ def linear_recipe(recipe: Recipe, settled: Settings) -> Recipe:
     """What is explained of a model: itself without any search, or for a learner `LINEAR_STAND_IN`."""
     if recipe.kind != "learn":
         return replace(recipe, settings=settled)
-    return Recipe("gwr", independent(recipe.sample.as_regression()), settled)
+    sample = recipe.sample.as_regression()
+    if classes := recipe.sample.classes:
+        sample = replace(sample, dependent=f"{sample.dependent} = {classes[int(recipe.sample.y[sample.y.argmax()])]}")
+    return Recipe("gwr", independent(sample), settled)
 
 
-def nearest_row(fit: Fit, coords: Floats, time: float | None = None) -> int:
-    """In the frame's order. Of the rows on one spot, the nearest in time, and by default the latest."""
+def nearest_row(fit: Fit, coords: Floats, time: float | None = None, *, residual: float | None = None) -> int:
+    """In the frame's order. Of the rows on one spot, that with this residual or time, or else the latest."""
     sample = fit.frame.sample
     distances2 = ((sample.coords - coords) ** 2).sum(1)
     rows, dates = np.flatnonzero(distances2 == distances2.min()), sample.dates
+    if residual is not None and len(rows) > 1:
+        return int(rows[np.abs(fit.residuals[fit.frame.order[rows]] - residual).argmin()])
     if dates is None:
         return int(rows[0])
     return int(rows[dates[rows].argmax() if time is None else np.abs(dates[rows] - time).argmin()])

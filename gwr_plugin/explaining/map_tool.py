@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack its exceptions
-    Qgis,
     QgsApplication,
     QgsCsException,
+    QgsFeature,
     QgsFeatureRequest,
+    QgsGeometry,
     QgsMapLayer,
     QgsPointXY,
     QgsProcessingAlgRunnerTask,
@@ -27,7 +28,6 @@ from ...algorithms.inputs.locations import Locator
 from ...algorithms.recent import RECENT, Explainable
 from ...algorithms.reopen import NOT_IN_LAYER, Reopen, kind_of, parameters_of
 from ...algorithms.text import say, tr
-from ...core.support.arrays import Floats
 from ...core.support.messages import GwrError
 from ...core.support.task import Task
 from ...core.workflows.explanation import LINEAR_STAND_IN, Explanation, explain, nearest_row
@@ -91,10 +91,10 @@ class ExplainTool(QgsMapTool):
         elif not (model := RECENT.get(target[1]["config_hash"])):
             self._waiting = point
             self._reopen(*target)
-        elif np.isnan(coords := self._place(point, *target, model)).any():
+        elif (row := self._row(point, *target, model)) is None:
             self.dock.tell(tr("Click a feature of a result layer."))
         else:
-            self.shown = explain(model.fit, nearest_row(model.fit, coords), Task())
+            self.shown = explain(model.fit, row, Task())
             self.overlay.draw(self.shown, model.locator)
             self.dock.present(self.shown, [LINEAR_STAND_IN] * model.is_stand_in)
 
@@ -107,20 +107,27 @@ class ExplainTool(QgsMapTool):
                     return layer, record
         return None
 
-    def _place(self, point: QgsPointXY, layer: QgsMapLayer, record: Record, model: Explainable) -> Floats:
-        """In the model's coordinates. The center nearest to a click need not be that of the polygon under it."""
+    def _row(self, point: QgsPointXY, layer: QgsMapLayer, record: Record, model: Explainable) -> int | None:
+        """The clicked feature's, or else the nearest. The center nearest to a click need not be that feature's."""
+        xy, crs, residual = [point.x(), point.y()], self.canvas().mapSettings().destinationCrs(), None
+        if isinstance(layer, QgsVectorLayer) and (feature := self._feature(point, layer)) is not None:
+            xy, crs = list(Locator(layer.crs(), model.locator.context).center(feature.geometry())), layer.crs()
+            with suppress(KeyError, TypeError, ValueError):
+                xy, crs = [float(feature[record[name]]) for name in ("x_field", "y_field")], model.locator.crs
+            with suppress(KeyError, TypeError, ValueError):
+                residual = None if model.is_stand_in else float(feature["RESIDUAL"])
+        coords = model.locator.coords(np.array([xy]), crs)[0]
+        return None if np.isnan(coords).any() else nearest_row(model.fit, coords, residual=residual)
+
+    def _feature(self, point: QgsPointXY, layer: QgsVectorLayer) -> QgsFeature | None:
         with suppress(QgsCsException):
-            if isinstance(layer, QgsVectorLayer) and layer.geometryType() == Qgis.GeometryType.Polygon:
-                own = self.toLayerCoordinates(layer, point)
-                around = QgsRectangle(own, own).buffered(1e-9 * layer.extent().width())
-                request = QgsFeatureRequest(around).setFlags(Qgis.FeatureRequestFlag.ExactIntersect)
-                for feature in layer.getFeatures(request):
-                    with suppress(KeyError, TypeError, ValueError):
-                        given = [[feature[record["x_field"]], feature[record["y_field"]]]]
-                        return model.locator.coords(np.array(given, float))[0]
-                    center = Locator(layer.crs(), model.locator.context).center(feature.geometry())
-                    return model.locator.coords(np.array([center]), layer.crs())[0]
-        return model.locator.coords(np.array([[point.x(), point.y()]]), self.canvas().mapSettings().destinationCrs())[0]
+            around = self.toLayerCoordinates(
+                layer, QgsRectangle(point, point).buffered(self.searchRadiusMU(self.canvas()))
+            )
+            click = QgsGeometry.fromPointXY(self.toLayerCoordinates(layer, point))
+            near = layer.getFeatures(QgsFeatureRequest(around))
+            return min(near, key=lambda feature: feature.geometry().distance(click), default=None)
+        return None
 
     def _reopen(self, layer: QgsMapLayer, record: Record) -> None:
         if self._reopening:

@@ -15,7 +15,6 @@ from qgis.core import (
     QgsLayoutItemLegend,
     QgsLayoutItemMap,
     QgsLayoutItemPicture,
-    QgsLayoutPoint,
     QgsProcessingException,
     QgsProject,
 )
@@ -120,7 +119,7 @@ def test_a_rerun_replaces_the_layout_unless_it_was_edited_and_it_survives_saving
     run("gwr", job, BANDWIDTH=70, EXPLANATORY=["PctRural"], load=True)
     (layout,) = layouts()
     assert len(items(layout, QgsLayoutItemMap)) == 2
-    items(layout, QgsLayoutItemMap)[0].attemptMove(QgsLayoutPoint(30, 30))
+    items(layout, QgsLayoutItemMap)[0].moveContent(0.01, 0)
     for bandwidth in (60, 50):
         run("gwr", job, BANDWIDTH=bandwidth, load=True)
     assert len(layouts()) == 2

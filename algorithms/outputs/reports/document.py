@@ -1,6 +1,7 @@
 """A report: built once, then shown in the log, saved as a page and added as a layout."""
 
 import base64
+import hashlib
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -51,7 +52,7 @@ class Report:
         self._tables: dict[str, Cells] = {}
         self._parts: list[str | _Chart] = []
         self._maps: tuple[Callable[[], Shapes], list[Map]] | None = None
-        inputs = [source.name for source in run.inputs.sources.values()][:1]
+        inputs = [hashlib.sha256(source.uri.encode()).hexdigest() for source in run.inputs.sources.values()][:1]
         self._source = json.dumps([run.tool.name(), *inputs, subject.partition(" ~ ")[0]])
 
     def opening(self, sentences: Iterable[Message]) -> None:

@@ -154,7 +154,7 @@ class Paragraph:
                 correlated=self._cite("Clifford et al. 1989"),
             )
         else:
-            yield Message("Standard errors assumed independent noise of equal variance.")
+            yield Message("Standard errors assumed independent noise with the model's variance.")
         if fit.local_bandwidths and self.inference.significance == "map-wide":
             yield Message(
                 "Significance was judged at {percent:g}% for each map as a whole, against the least p-value on "
@@ -172,8 +172,8 @@ class Paragraph:
             yield Message("Significance was judged at {percent:g}% for each test by itself.", percent=percent)
         if len(fit.frame.terms.local) > 1 and fit.local_bandwidths:
             yield Message(
-                "Each slope was tested for spatial variation, between windows and between regions, after allowing for "
-                "a curved effect."
+                "Each local slope was tested for spatial variation, between windows and between regions, after "
+                "allowing for a curved effect."
             )
         if not fit.frame.panel:
             yield Message(

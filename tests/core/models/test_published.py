@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from gwr_toolbox.core import fit_gwr, fit_mgwr
 from gwr_toolbox.core.results.diagnostics import describe_windows
 from gwr_toolbox.core.support.task import Task
-from gwr_toolbox.core.workflows.variation import bandwidth_interval
+from gwr_toolbox.core.workflows.variation import bandwidth_intervals
 from support import data
 
 RUNS = ["BS_F", "BS_NN", "GS_F", "GS_NN"]
@@ -72,7 +72,7 @@ def test_tokyo(run):
 def test_the_search_finds_georgias_true_minimum():
     fit = fit_gwr(*data.georgia())
     assert (fit.bandwidth, fit.aicc) == (93, pytest.approx(896.349995))
-    assert bandwidth_interval(fit.core, Task()) == (62, 139)
+    assert bandwidth_intervals(fit.core, Task())[0] == (62, 139)
 
 
 def test_multiscale_georgia():

@@ -73,7 +73,7 @@ def test_the_variation_test_has_power_and_keeps_its_size(monkeypatch):
 @pytest.mark.parametrize("adaptive", [True, False])
 def test_the_bandwidth_interval_matches_an_exhaustive_grid(adaptive):
     rows = data.base(700)
-    low, high = variation.bandwidth_interval(fit_gwr(*rows, adaptive=adaptive).core, Task())
+    low, high = variation.bandwidth_intervals(fit_gwr(*rows, adaptive=adaptive).core, Task())[0]
     every = fit_gwr(
         *rows, adaptive=adaptive, search="intervals", max_bandwidth=3 * high, step=1 if adaptive else 15
     ).core.trail

@@ -95,7 +95,7 @@ def test_the_paragraph_states_this_run_and_the_docs_list_its_references():
         f"{fit.bandwidth:g} neighbors",
         "cross-validation",
         "x2 was held",
-        "equal variance",
+        "independent noise",
         "da Silva",
     ):
         assert words in fit.methods
