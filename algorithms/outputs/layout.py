@@ -37,6 +37,8 @@ SOURCE, UNTOUCHED = "gwr_toolbox/source", "gwr_toolbox/untouched"
 DECIMAL = re.compile(r"\d+\.\d+")
 OF_THE_LAYER = ("LayerStyles", "crs", "map", "source")
 """Tags and attributes that change when the project is saved and opened."""
+LAYER_NAME = "layer-tree-layer", "name"
+"""A rerun renames the layer after its new model."""
 LEGEND_PARTS = getattr(Qgis, "LegendComponent", None) or QgsLegendStyle.Style  # moved in QGIS 3.42
 
 
@@ -167,7 +169,7 @@ def _attributes(element: QDomElement) -> Iterator[tuple[str, str, str]]:
     """Numbers are rounded, as they are in a saved project."""
     found = element.attributes()
     for each in (found.item(index).toAttr() for index in range(found.count())):
-        if each.name() not in OF_THE_LAYER:
+        if each.name() not in OF_THE_LAYER and (element.tagName(), each.name()) != LAYER_NAME:
             yield (
                 element.tagName(),
                 each.name(),

@@ -5,10 +5,12 @@ import os
 import subprocess
 
 import pytest
+from qgis.core import Qgis
 
 from support.data import ROOT, SAMPLE
 
 
+@pytest.mark.skipif(Qgis.versionInt() < 34400, reason="the desktop of 3.40 crashes at its start without a screen")
 def test_from_the_dialog_to_a_click_on_the_map(tmp_path):
     variables = {"GWR_TEST_FOLDER": str(tmp_path), "GWR_TEST_SAMPLE": SAMPLE, "QT_QPA_PLATFORM": "offscreen"}
     variables["DISPLAY"] = "none"  # QGIS insists on one, even if it draws off the screen
