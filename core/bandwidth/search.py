@@ -12,8 +12,9 @@ from ..families import Family
 from ..spatial.windows import Groups, Windows
 from ..support.messages import GwrError, Message
 from ..support.task import Task
+from .doubts import Curve
 from .ranges import Range
-from .trials import Trial
+from .trials import Evaluator, Trial
 
 GOLDEN = (math.sqrt(5) - 1) / 2
 MAX_GOLDEN_STEPS = 60
@@ -30,7 +31,7 @@ SCAN_WINDOWS = 2e4
 FINE_PAIRS = 4e6
 """Small samples can afford a finer resolution: at least these over their number of rows."""
 EXHAUSTIVE_ROWS = 256
-MAX_REFINEMENTS = 12
+MAX_REFINEMENTS = 16
 ROWS_PER_POINT = 4000
 """The search aims to end within one point of AICc for so many rows, and at least within half a point."""
 MARGINS = {True: 0.6, False: 1.2}
@@ -39,23 +40,22 @@ NOISE_PRICE, FEWEST_PARAMETERS = 0.4, 25.0
 """Parameters that fit only noise cost about 0.65 of AICc each. Fewer than 25 cannot show it."""
 ROUGH_ERRORS = 4
 """How many of its standard errors a trial with shared windows may be too high by."""
-WIDE_GAP, NARROW_GAP = 0.3, 0.002
-"""In log bandwidth: the curve's bend cannot be judged across the first, and the second is never split."""
-BEND_MARGIN = 1.5
-TRIALS_PER_PASS = 6
-"""Finding the neighbors costs a pass as much as about this many least-squares fits."""
+SUPERSEDED = 0.16
+"""In log bandwidth."""
+PASSES = {True: (8, 0.1, 0.4), False: (3, 0.16, 0.8)}
+"""By whether the fit is least squares: the most trials in a pass, how far apart, and the share of the tolerance that
+they are chosen with. Finding the neighbors costs as much as four such fits, so their passes do some work ahead."""
 JAGGED = {"boxcar": 2.5, "band": 0.05, "cheap": 10.0, "least squares": 3.2, "iterated": 1.5}
 """How far the curve may wander between two trials, per root of trace times log distance."""
 CHEAP_PAIRS = 300_000
 
-Evaluate = Callable[[Sequence[float], Groups | None, Task], list[Trial]]
 
 
 @dataclass
 class Search:
     """The trials seen so far, and the ways of choosing the next."""
 
-    evaluate: Evaluate
+    evaluate: Evaluator
     windows: Windows
     settings: Settings
     range: Range
@@ -131,15 +131,15 @@ class Search:
         def take(some: list[float], groups: Groups | None) -> None:
             done = total - len(ladder)
             self._try(some, groups, task.part(done / total, (done + len(some)) / total))
+            self.rough.update(some if groups else ())
             ladder[:] = [bandwidth for bandwidth in ladder if bandwidth not in some]
 
         resolution = max(SCAN_RESOLUTION, SCAN_WINDOWS / self.size)
         while ladder and (groups := self.windows.groups(ladder[-rungs:][0], resolution, least)):
-            take(some := ladder[-rungs:], groups)
-            self.rough.update(some)
+            take(ladder[-rungs:], groups)
         if not self.family.least_squares and len(ladder) > 2 and self._only_noise_below():
             # Narrow windows are slow to iterate, so first see from one whether anything hides there.
-            take(ladder[1:2], None)
+            take(ladder[1:2], self.windows.groups(ladder[1], SCAN_RESOLUTION / 2))
             if self._only_noise_below():
                 return
         take(ladder[:], None)
@@ -164,6 +164,13 @@ class Search:
             if not (wanted := self._doubts()):
                 break
             self.closely(wanted, center, task.round(count))
+            self._forget_rough(wanted)
+
+    def _forget_rough(self, tried: list[float]) -> None:
+        """Beside a close trial, a rough one would only make the curve look bent."""
+        for bandwidth in [b for b in self.rough if np.abs(np.log(np.divide(tried, b))).min() < SUPERSEDED]:
+            self.rough.remove(bandwidth)
+            del self.trials[bandwidth]
 
     def closely(self, bandwidths: list[float], center: float, task: Task) -> None:
         """Try with groups that suit `center`. Keeping them fixed makes their error cancel."""
@@ -186,30 +193,22 @@ class Search:
     def _doubts(self) -> list[float]:
         """The bandwidths to try next."""
         trail, best = self.trail, self.best
-        if math.isinf(self.objective(best)):
-            return []
-        at = [math.log(trial.bandwidth) for trial in trail]
-        objectives = [self.objective(trial) for trial in trail]
-        target = self.objective(best) - self.tolerance
-        jagged = self._jaggedness(best.bandwidth)
-        lows = [
-            objective - ROUGH_ERRORS * math.sqrt(trial.trace / SCAN_RESOLUTION) * (trial.bandwidth in self.rough)
-            for objective, trial in zip(objectives, trail, strict=True)
-        ]
-        wanted, position, to_cut = {best.bandwidth} & self.rough, trail.index(best), []
-        for i, (left, right) in enumerate(itertools.pairwise(trail)):
-            gap, beside_best = at[i + 1] - at[i], position in (i, i + 1)
-            bend = max(_bend(at, objectives, i), _bend(at, objectives, i + 1), 2 * right.trace * (gap > WIDE_GAP))
-            dip = _dip(lows[i], lows[i + 1], BEND_MARGIN * bend * gap**2 / 2)
-            doubtful = dip - jagged * math.sqrt(right.trace * gap) < target
-            if doubtful or beside_best:
-                wanted |= {left.bandwidth, right.bandwidth} & self.rough
-            if (doubtful and gap > NARROW_GAP) or (beside_best and gap > WIDE_GAP):
-                to_cut.append(i)
-        cuts = min(max(TRIALS_PER_PASS // max(len(to_cut), 1) + 1, 2), 4) if self.family.least_squares else 2
-        for i in to_cut:
-            wanted |= set(self.rounded(np.exp(np.linspace(at[i], at[i + 1], cuts + 1)[1:-1]))) - self.trials.keys()
-        return sorted(wanted)
+        values = np.array([self.objective(trial) for trial in trail])
+        if len(trail) < 2 or np.isinf(values).all():
+            return sorted({best.bandwidth} & self.rough)
+        traces = np.array([max(trial.trace, 1.0) for trial in trail])
+        curve = Curve(
+            bandwidths=np.array([trial.bandwidth for trial in trail]),
+            values=np.where(np.isinf(values), values[np.isfinite(values)].max() + traces, values),
+            errors=ROUGH_ERRORS * np.sqrt(traces / SCAN_RESOLUTION) * [each.bandwidth in self.rough for each in trail],
+            traces=traces,
+            jagged=self._jaggedness(best.bandwidth),
+            whole=self.settings.adaptive,
+        )
+        tries, spread, foresight = PASSES[self.family.least_squares]
+        if not curve.doubts(self.tolerance, 1, spread):
+            return sorted({best.bandwidth} & self.rough)
+        return sorted(curve.doubts(self.tolerance * foresight, tries, spread))
 
     def _jaggedness(self, bandwidth: float) -> float:
         if self.windows.kernel.degree == 0:  # each row enters a boxcar with a jump
@@ -261,18 +260,3 @@ class Search:
 def _snapped(bandwidth: float, known: np.ndarray, within: float) -> float:
     nearest = float(known[np.abs(known - bandwidth).argmin()])
     return nearest if abs(nearest - bandwidth) <= within else bandwidth
-
-
-def _bend(at: list[float], objectives: list[float], i: int) -> float:
-    """The curve's second derivative at point i."""
-    if not 0 < i < len(at) - 1 or math.isinf(sum(objectives[i - 1 : i + 2])):
-        return 0.0
-    before = (objectives[i] - objectives[i - 1]) / (at[i] - at[i - 1])
-    after = (objectives[i + 1] - objectives[i]) / (at[i + 1] - at[i])
-    return 2 * (after - before) / (at[i + 1] - at[i - 1])
-
-
-def _dip(left: float, right: float, sag: float) -> float:
-    """The least of left + (right - left)·t - sag·t·(1 - t) for t from 0 to 1."""
-    rise = abs(right - left)
-    return min(left, right) - ((sag - rise) ** 2 / (4 * sag) if sag > rise else 0.0)

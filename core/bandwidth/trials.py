@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ..solvers.local import Problem
 from ..solvers.summary import FULL_LEVERAGE, held_out
 from ..spatial.tiles import Tile, places_of
 from ..spatial.windows import Groups
-from ..support.arrays import Floats
+from ..support.arrays import Floats, Indices
 from ..support.linalg import MIN_VARIANCE, Factor, dot, product
 from ..support.task import Task
 
@@ -42,6 +42,15 @@ class Evaluator:
     """If the problem is one term of a larger model: its family, and the other terms' trace."""
     dispersion: str | None = None
     """The setting to weigh at each bandwidth, under an overdispersed family."""
+    _seen: dict[float, tuple[Floats, Indices | int]] = field(default_factory=dict)
+    """For a few of the bandwidths tried: each window's coefficients, and the rows that share it."""
+
+    def start(self, bandwidth: float) -> Floats | None:
+        """For iterations: each row's coefficients at the nearest bandwidth that was tried."""
+        if not self._seen:
+            return None
+        nearest = min(self._seen, key=lambda seen: abs(math.log(seen / bandwidth)))
+        return np.repeat(*self._seen[nearest], axis=1).astype(float)
 
     @property
     def profile(self) -> bool:
@@ -60,25 +69,32 @@ class Evaluator:
         problem, totals = self.problem, np.zeros(())
         means = np.empty((len(bandwidths), len(problem.response) if self.profile else 0))
         rows_each = len(problem.response) // len(groups.centers) if groups else 1
-        for _, (rows, mean, sums) in problem.windows.sweep(
+        start, firsts = self.start(bandwidths[-1]), groups.bounds[:-1] if groups else slice(None)
+        start = None if start is None else start[:, firsts]
+        betas = np.empty((len(problem.x), len(groups.centers) if groups else len(problem.response)), np.float32)
+        for places, (beta, rows, mean, sums) in problem.windows.sweep(
             bandwidths,
-            lambda batch: self._batch(batch, groups),
+            lambda batch: self._batch(batch, groups, start),
             task,
             places=groups.centers if groups else None,
             interior=problem.family.least_squares,
             coarse=groups is not None,
             numbers=problem.numbers * len(bandwidths) * rows_each // 4,
         ):
-            totals = totals + sums
+            totals, betas[:, places] = totals + sums, beta
             if self.profile:
                 means[:, rows] = mean
+        if not problem.family.least_squares:
+            self._seen[bandwidths[len(bandwidths) // 2]] = betas, groups.sizes if groups else 1
         exact = groups is None and not len(problem.global_x)
         return [self._trial(*each, exact) for each in zip(bandwidths, totals, means, strict=True)]
 
-    def _batch(self, batch: list[Tile], groups: Groups | None) -> tuple[np.ndarray, Floats | None, Floats]:
-        """The rows, their means, and for each bandwidth the sums that `_trial` takes."""
+    def _batch(
+        self, batch: list[Tile], groups: Groups | None, start: Floats | None
+    ) -> tuple[Floats, Indices, Floats | None, Floats]:
+        """The coefficients at the middle bandwidth, the rows, their means, and for each bandwidth the sums that `_trial` takes."""
         problem, family = self.problem, self.problem.family
-        solution = problem.solve(batch, rough=True)
+        solution = problem.solve(batch, rough=True, start=start)
         rows, betas, factor = places_of(batch), np.stack([solution.beta, solution.gram_beta], 1), solution.factor
         smoothed = solution.smoothed_globals() if len(problem.global_x) else None
         if groups:
@@ -102,7 +118,7 @@ class Evaluator:
             stretched = np.concatenate([[np.sign(response.y - mean) * np.sqrt(deviance)], left]) * stretch
             grams = [[product(v, v.T).ravel() for v in part.swapaxes(0, 1)] for part in (plain, stretched)]
             sums = np.hstack([sums, *grams])
-        return rows, mean if self.profile else None, sums
+        return solution.beta[:, len(sums) // 2], rows, mean if self.profile else None, sums
 
     def _trial(self, bandwidth: float, totals: Floats, mean: Floats, exact: bool) -> Trial:
         problem, n, count_global = self.problem, len(self.problem.response), len(self.problem.global_x)

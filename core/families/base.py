@@ -89,12 +89,12 @@ class Family(ABC):
         """The derivative of the log-likelihood in η."""
         return (y - mean) * (self.mean_derivative(mean) / self.variance(mean))
 
-    def newton(self, y: Floats, eta: Floats, w: Floats, precision: type) -> tuple[Floats, Floats]:
+    def newton(self, y: Floats, eta: Floats, w: Floats) -> tuple[Floats, Floats]:
         """w times the score and a curvature, for a matrix of windows. It is the hot loop, and may overwrite `eta`."""
         mean = self.mean(eta)
         return w * self.score(y, mean), w * self.working_weight(mean)
 
-    def working(self, eta: Floats, w: Floats, precision: type) -> Floats:
+    def working(self, eta: Floats, w: Floats) -> Floats:
         """w times `working_weight`, for a matrix of windows. It may overwrite `eta`."""
         return w * self.working_weight(self.mean(eta))
 
@@ -177,9 +177,9 @@ class LogLink(Family):
         return np.log(y)
 
 
-def clipped_exp(eta: Floats, precision: type) -> Floats:
+def clipped_exp(eta: Floats) -> Floats:
     """In place."""
-    return np.exp(eta.clip(-MAX_LINK, MAX_LINK, out=eta), dtype=precision, out=eta)
+    return np.exp(eta.clip(-MAX_LINK, MAX_LINK, out=eta), out=eta)
 
 
 def listed(values: Floats) -> list[str]:

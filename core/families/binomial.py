@@ -46,17 +46,17 @@ class Binomial(Family):
         if not np.isin(y, (0, 1)).all():
             yield needs_two_outcomes(field, listed(y))
 
-    def newton(self, y: Floats, eta: Floats, w: Floats, precision: type) -> tuple[Floats, Floats]:
+    def newton(self, y: Floats, eta: Floats, w: Floats) -> tuple[Floats, Floats]:
         """With μ = odds/(1 + odds): w(y - μ), and wμ/(1 + odds)."""
-        odds = clipped_exp(eta, precision)
+        odds = clipped_exp(eta)
         total = odds + 1.0
         mean = np.divide(odds, total, out=odds)
         curvature = np.divide(mean, total, out=total)
         score = np.subtract(y, mean, out=mean)
         return np.multiply(score, w, out=score), np.multiply(curvature, w, out=curvature)
 
-    def working(self, eta: Floats, w: Floats, precision: type) -> Floats:
-        return self.newton(np.zeros(()), eta, w, precision)[1]
+    def working(self, eta: Floats, w: Floats) -> Floats:
+        return self.newton(np.zeros((), eta.dtype), eta, w)[1]
 
     def accuracy(self, y: Floats, predicted: Floats, weights: Floats) -> dict[str, float]:
         """A row counts as y of an event and 1 - y of none, which serves trials too."""

@@ -36,13 +36,13 @@ class Poisson(Dispersible, LogLink):
                 values=some(listed(y[wrong]), 6),
             )
 
-    def newton(self, y: Floats, eta: Floats, w: Floats, precision: type) -> tuple[Floats, Floats]:
-        mean = clipped_exp(eta, precision)
+    def newton(self, y: Floats, eta: Floats, w: Floats) -> tuple[Floats, Floats]:
+        mean = clipped_exp(eta)
         score = y - mean
         return np.multiply(score, w, out=score), np.multiply(mean, w, out=mean)
 
-    def working(self, eta: Floats, w: Floats, precision: type) -> Floats:
-        return np.multiply(clipped_exp(eta, precision), w, out=eta)
+    def working(self, eta: Floats, w: Floats) -> Floats:
+        return np.multiply(clipped_exp(eta), w, out=eta)
 
     def with_overdispersion(self, overdispersion: float) -> Family:
         return NegativeBinomial(overdispersion) if overdispersion else Poisson()
@@ -80,9 +80,9 @@ class NegativeBinomial(Poisson):
         gap = (y + size) * np.log1p((y - mean) / (mean + size))
         return np.maximum(2 * (xlogy(y, y / mean) - gap), 0.0)
 
-    def newton(self, y: Floats, eta: Floats, w: Floats, precision: type) -> tuple[Floats, Floats]:
+    def newton(self, y: Floats, eta: Floats, w: Floats) -> tuple[Floats, Floats]:
         """w(y - μ)/(1 + αμ), and the observed curvature wμ(1 + αy)/(1 + αμ)², which converges faster."""
-        mean = clipped_exp(eta, precision)
+        mean = clipped_exp(eta)
         spread = self.overdispersion * mean + 1.0
         damped = w / spread
         score = y - mean
@@ -91,8 +91,8 @@ class NegativeBinomial(Poisson):
         mean *= 1 + self.overdispersion * y
         return np.multiply(score, damped, out=score), mean
 
-    def working(self, eta: Floats, w: Floats, precision: type) -> Floats:
-        mean = clipped_exp(eta, precision)
+    def working(self, eta: Floats, w: Floats) -> Floats:
+        mean = clipped_exp(eta)
         return mean / (1 + self.overdispersion * mean) * w
 
     def notes(self, choice: str) -> Iterator[Message]:

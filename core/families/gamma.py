@@ -41,14 +41,14 @@ class Gamma(LogLink):
                 values=some(listed(y[y <= 0]), 6),
             )
 
-    def newton(self, y: Floats, eta: Floats, w: Floats, precision: type) -> tuple[Floats, Floats]:
+    def newton(self, y: Floats, eta: Floats, w: Floats) -> tuple[Floats, Floats]:
         """w(y/μ - 1), and the observed curvature wy/μ, which converges faster."""
-        curvature = clipped_exp(np.negative(eta, out=eta), precision)
+        curvature = clipped_exp(np.negative(eta, out=eta))
         curvature *= y
         curvature *= w
         return curvature - w, curvature
 
-    def working(self, eta: Floats, w: Floats, precision: type) -> Floats:
+    def working(self, eta: Floats, w: Floats) -> Floats:
         return w
 
     def null_deviance(self, y: Floats, exposure: Floats, levels: Floats, weights: Floats) -> Floats:

@@ -93,6 +93,7 @@ def _fit(baseline: Baseline, settings: Settings, task: Task) -> Fit:
         if settings.resist_outliers:
             baseline = _resisted(baseline, settings, bandwidth, stage.part(0.5, 0.7))
             frame, problem = baseline.frame, Problem.of(baseline, settings.ridge)
+        start = search.evaluate.start(bandwidth) if search else start
         surfaces = GwrSurfaces(frame, settle(problem, bandwidth, stage.part(0.7, 0.85), start), bandwidth)
         estimates = surfaces.estimate(None, frame.predictors, stage.part(0.85, 1))
         problem = surfaces.shared.problem

@@ -112,7 +112,7 @@ def _regress(design: Floats, response: Response, family: Family) -> tuple[Floats
     y, offset, weight = response.y, response.offset, weighted(np.ones(len(response)), response.weights(family))
 
     def derivatives(beta: Floats, _: Indices) -> tuple[Floats, Floats]:
-        score, curvature = family.newton(y, dot(beta, design) + offset, weight, np.float64)
+        score, curvature = family.newton(y, dot(beta, design) + offset, weight)
         return (design * score).sum(1)[:, None], product(design * curvature, design.T)[..., None]
 
     beta = np.zeros(len(design))

@@ -167,7 +167,6 @@ class Solution:
     gram: Floats
     """X'WAX, with the penalty where there is one."""
     factor: Factor
-    precision: type = np.float64
 
     def working(self, tile: Tile, span: slice, band: int, weights: Floats) -> Floats:
         """`weights` times each window's own working weights A."""
@@ -175,7 +174,7 @@ class Solution:
         if self.problem.family.least_squares:
             return weights
         eta = _predict(self.gram_beta[:, band, span], self.problem.predictors.take(tile.near(band), 1))
-        return self.problem.family.working(eta, weights, self.precision)
+        return self.problem.family.working(eta, weights)
 
     def sums(self, columns: Columns, power: int = 1) -> Floats:
         """Σ w^power · A · column over each window: (columns, bandwidths, places)."""
@@ -202,7 +201,7 @@ class Solution:
 
 def _predict(beta: Floats, predictors: Floats) -> Floats:
     """The linear predictor of every row under every window's coefficients: (places, rows)."""
-    return product(np.vstack([beta, np.ones(beta.shape[1])]).T, predictors)
+    return product(np.vstack([beta, np.ones(beta.shape[1])]).T.astype(predictors.dtype), predictors)
 
 
 class _Iterations:
@@ -210,12 +209,18 @@ class _Iterations:
 
     def __init__(self, problem: Problem, batch: list[Tile], rough: bool) -> None:
         self.problem, self.batch, self.spans, self.rough = problem, batch, spans(batch), rough
-        # Newton's error is about the square of its last step. Single precision is for exp alone.
+        # Newton's error is about the square of its last step. Single precision never reaches the sums of
+        # squares, which tell what a window can identify.
         self.tolerance = 0.05 if rough else 1e-5
-        self.precision: type = np.float32 if rough else np.float64
+        self.precision = precision = np.float32 if rough else np.float64
         near = [tile.near(-1) for tile in batch]
         self.data = [
-            (problem.predictors.take(rows, 1), problem.response.y[rows], problem.pairs(rows).T) for rows in near
+            (
+                problem.predictors.take(rows, 1).astype(precision, copy=False),
+                problem.response.y[rows].astype(precision, copy=False),
+                problem.pairs(rows).T,
+            )
+            for rows in near
         ]
         self.weights: list[Floats] = []
 
@@ -225,10 +230,12 @@ class _Iterations:
         penalized, found = np.zeros(count, bool), []
         for band in reversed(range(len(self.batch[0].lengths))):
             self.weights = [weighted(tile.weights(band), problem.weight, tile.near(band)) for tile in self.batch]
+            plain = problem.shrunk(self._gram(self.weights))
+            self.weights = [each.astype(self.precision, copy=False) for each in self.weights]
             # A window that is separated stays so when it shrinks, so its flag carries over.
             beta, penalized, converged, gram_beta, gram, floor = maximize(
                 self._derivatives,
-                problem.shrunk(self._gram(self.weights)),
+                plain,
                 start=beta,
                 penalized=penalized,
                 penalty=problem.penalty,
@@ -247,11 +254,11 @@ class _Iterations:
             np.stack(each[::-1], -2) for each in zip(*found, strict=True)
         )
         factor = Factor.of(gram, floor)
-        return Solution(problem, self.batch, beta, penalized, converged, gram_beta, gram, factor, self.precision)
+        return Solution(problem, self.batch, beta, penalized, converged, gram_beta, gram, factor)
 
     def _working(self, beta: Floats) -> list[Floats]:
         return [
-            self.problem.family.working(_predict(beta[:, span], predictors[:, : w.shape[1]]), w, self.precision)
+            self.problem.family.working(_predict(beta[:, span], predictors[:, : w.shape[1]]), w)
             for span, w, (predictors, _, _) in zip(self.spans, self.weights, self.data, strict=True)
         ]
 
@@ -262,16 +269,16 @@ class _Iterations:
     def _derivatives(self, beta: Floats, active: Indices) -> tuple[Floats, Floats]:
         gradients, hessians = [], []
         bounds = active.searchsorted([0, *(span.stop for span in self.spans)]).tolist()
-        extended = np.vstack([beta, np.ones(len(active))]).T.copy()
+        extended = np.vstack([beta, np.ones(len(active))]).T.astype(self.precision, order="C")
         for i, (w, (predictors, y, pairs)) in enumerate(zip(self.weights, self.data, strict=True)):
             first, last, length = bounds[i], bounds[i + 1], w.shape[1]
             if first < last:
                 weights = w if last - first == len(w) else w[active[first:last] - self.spans[i].start]
                 eta = product(extended[first:last], predictors[:, :length])
-                score, curvature = self.problem.family.newton(y[:length], eta, weights, self.precision)
+                score, curvature = self.problem.family.newton(y[:length], eta, weights)
                 gradients.append(product(score, predictors[:-1, :length].T))
                 hessians.append(product(curvature, pairs[:length]))
-        problem, gradient = self.problem, np.concatenate(gradients).T
+        problem, gradient = self.problem, np.concatenate(gradients, dtype=float).T
         if problem.shrinkage is not None:
             gradient = gradient - problem.shrinkage[:, None] * (beta - problem.start[:, None])
         return gradient, problem.shrunk(problem.pairs.gram(np.concatenate(hessians).T))
