@@ -8,7 +8,7 @@ from ..support.arrays import Floats
 
 WIDE_GAP, NARROW_GAP = 0.3, 0.002
 """In log bandwidth: the curve's bend cannot be judged across the first, and the second is never split."""
-BEND_MARGIN, STEEP_MARGIN = 1.5, 4.0
+BEND_MARGIN = 1.5
 PIECES = 12
 """Of each gap."""
 
@@ -24,6 +24,8 @@ class Curve:
     traces: Floats
     jagged: float
     """How far it may wander between two trials, per root of trace times log distance."""
+    is_cheap: bool
+    """Whether trials cost so little that it may go by how jagged it is seen to be."""
     whole: bool
     """Whether only whole numbers are bandwidths."""
 
@@ -41,11 +43,9 @@ class Curve:
         bends = self._bends()
         bends = np.maximum(np.maximum(bends[:-1], bends[1:]), 2 * self.traces[1:] * wide)
         sag = bends * gaps**2 / 2 * t * (1 - t)
-        jagged = max(self.jagged, self._jaggedness_seen())
+        jagged = max(self.jagged, self._jaggedness_seen() * self.is_cheap)
         wander = 2 * jagged * np.sqrt(self.traces[1:] * gaps * t * (1 - t))
-        # Rows that share windows lose most where the surfaces are steep, so the best may seem narrower than it is.
-        errors = self.errors * np.where(np.arange(len(self.errors)) == best + 1, STEEP_MARGIN, 1.0)
-        expected, error = _between(self.values, t) - sag, _between(errors, t)
+        expected, error = _between(self.values, t) - sag, _between(self.errors, t)
         lowest = expected - (BEND_MARGIN - 1) * sag - wander - error
         doubtful = (lowest < self.values[best] - tolerance) & (gaps > NARROW_GAP)
         # However flat the curve, the best is not left with nothing near it.
@@ -58,7 +58,8 @@ class Curve:
         # Trials closer than this would settle nothing more.
         enough = min((tolerance / jagged) ** 2 / self.traces[best], (tolerance / self.traces[best]) ** 0.5)
         apart = max(spread * (doubtful * gaps).sum() / PIECES, min(enough, WIDE_GAP / 2))
-        left, chosen = points[doubtful][np.argsort((expected - wander)[doubtful], kind="stable")], []
+        left = points[doubtful][np.argsort((expected - wander)[doubtful], kind="stable")]
+        chosen: list[float] = []
         while len(left) and len(chosen) < tries:
             chosen.append(float(left[0]))
             left = left[np.abs(np.log(left / left[0])) > apart]

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from ..support.task import Task
 
 
@@ -22,3 +24,13 @@ class Ladder:
             if self.low <= value <= self.high and value not in self.costs:
                 self.costs[value] = self.cost(value, self.task.step(len(self.costs), self.planned))
         return min(self.costs, key=self.costs.__getitem__)
+
+    def vertex(self) -> float:
+        """Of the parabola through the best try and its two neighbors; at an end, halfway to the next."""
+        tried, best = sorted(self.costs), self.best_after()
+        near = tried[max(tried.index(best) - 1, 0) : tried.index(best) + 2]
+        costs = [self.costs[value] for value in near]
+        if len(near) < 3 or not np.isfinite(costs).all():
+            return float(np.mean(near))
+        bend, slope, _ = np.polyfit(near, costs, 2)
+        return float(-slope / (2 * bend)) if bend > 0 else best

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -34,12 +34,13 @@ EXHAUSTIVE_ROWS = 256
 MAX_REFINEMENTS = 16
 ROWS_PER_POINT = 4000
 """The search aims to end within one point of AICc for so many rows, and at least within half a point."""
-MARGINS = {True: 0.6, False: 1.2}
+MARGINS = {True: 0.8, False: 1.6}
 """The share of that aim that a thorough search, and any other, allows itself."""
 NOISE_PRICE, FEWEST_PARAMETERS = 0.4, 25.0
 """Parameters that fit only noise cost about 0.65 of AICc each. Fewer than 25 cannot show it."""
 ROUGH_ERRORS = 4
 """How many of its standard errors a trial with shared windows may be too high by."""
+SURROUNDINGS = 1.13 ** np.arange(-3, 4)
 SUPERSEDED = 0.16
 """In log bandwidth."""
 PASSES = {True: (8, 0.1, 0.4), False: (3, 0.16, 0.8)}
@@ -48,7 +49,6 @@ they are chosen with. Finding the neighbors costs as much as four such fits, so 
 JAGGED = {"boxcar": 2.5, "band": 0.05, "cheap": 10.0, "least squares": 3.2, "iterated": 1.5}
 """How far the curve may wander between two trials, per root of trace times log distance."""
 CHEAP_PAIRS = 300_000
-
 
 
 @dataclass
@@ -92,11 +92,12 @@ class Search:
             value = self.size * (math.log(max(value, 1e-300)) if self.family.has_scale else value)
         return math.inf if math.isnan(value) else value
 
-    def run(self, task: Task, keep: float | None = None) -> Trial:
-        """The best trial, or that of `keep` if nothing is clearly better."""
+    def run(self, task: Task, keep: float | None = None, rival: float = math.inf) -> Trial:
+        """The best trial, or that of `keep` if nothing is clearly better. Far above a `rival`, a rough one will do."""
         if self.settings.search == "automatic":
             self.scan(task.part(0, 0.35))
-            self.refine(task.part(0.35, 1))
+            if self.objective(self.best) - self.best.trace - 10 * self.tolerance <= rival:
+                self.refine(task.part(0.35, 1))
         elif self.settings.search == "golden":
             self._golden(task)
         else:
@@ -117,6 +118,15 @@ class Search:
             self.closely([keep], self._center or best.bandwidth, task.part(1, 1))
         kept = self.trials[keep]
         return kept if self.objective(kept) < self.objective(best) + self.tolerance / 4 else best
+
+    def start_near(self, bandwidth: float, task: Task) -> None:
+        """Where a like search ended. If the best lies among its surroundings, they take the place of the scan."""
+        if self.settings.search != "automatic":
+            return
+        around = self.rounded((bandwidth * SURROUNDINGS).clip(self.range.low, self.range.high))
+        self.closely(around, bandwidth, task)
+        if self.best.bandwidth in {around[0], around[-1]} - {self.range.low, self.range.high}:
+            self.trials.clear()
 
     def scan(self, task: Task) -> None:
         """A geometric ladder, from the global model down."""
@@ -174,7 +184,7 @@ class Search:
 
     def closely(self, bandwidths: list[float], center: float, task: Task) -> None:
         """Try with groups that suit `center`. Keeping them fixed makes their error cancel."""
-        resolution = max(FINE_RESOLUTION, FINE_PAIRS / self.size)
+        resolution = max(FINE_RESOLUTION, FINE_PAIRS / self.size / (1 if self.thorough else 4))
         far_below = [b for b in bandwidths if b < center / 4]
         for some, reference in ((far_below, min(bandwidths)), (bandwidths[len(far_below) :], center)):
             if some:
@@ -197,12 +207,18 @@ class Search:
         if len(trail) < 2 or np.isinf(values).all():
             return sorted({best.bandwidth} & self.rough)
         traces = np.array([max(trial.trace, 1.0) for trial in trail])
+        values = np.where(np.isinf(values), values[np.isfinite(values)].max() + traces, values)
+        errors = ROUGH_ERRORS * np.sqrt(traces / SCAN_RESOLUTION) * [trial.bandwidth in self.rough for trial in trail]
+        # Rows that share windows lose much where the surfaces are steep, so the next wider rung may well be as good.
+        if (wider := trail.index(best) + 1) < len(trail) and errors[wider]:
+            values[wider] = min(values[wider], values[wider - 1] + errors[wider] / 4)
         curve = Curve(
             bandwidths=np.array([trial.bandwidth for trial in trail]),
-            values=np.where(np.isinf(values), values[np.isfinite(values)].max() + traces, values),
-            errors=ROUGH_ERRORS * np.sqrt(traces / SCAN_RESOLUTION) * [each.bandwidth in self.rough for each in trail],
+            values=values,
+            errors=errors,
             traces=traces,
             jagged=self._jaggedness(best.bandwidth),
+            is_cheap=self._is_cheap(best.bandwidth),
             whole=self.settings.adaptive,
         )
         tries, spread, foresight = PASSES[self.family.least_squares]
@@ -210,13 +226,17 @@ class Search:
             return sorted({best.bandwidth} & self.rough)
         return sorted(curve.doubts(self.tolerance * foresight, tries, spread))
 
+    def _is_cheap(self, bandwidth: float) -> bool:
+        pairs = self.size * bandwidth * self.windows.kernel.width
+        return self.thorough and self.windows.adaptive and pairs < CHEAP_PAIRS
+
     def _jaggedness(self, bandwidth: float) -> float:
         if self.windows.kernel.degree == 0:  # each row enters a boxcar with a jump
             return JAGGED["boxcar"]
         if not self.windows.adaptive:
             return JAGGED["band"]
         # The radii grow in random steps. Outliers magnify that, so allow more where trials are cheap.
-        kind = "cheap" if self.thorough and self.size * bandwidth < CHEAP_PAIRS else "least squares"
+        kind = "cheap" if self._is_cheap(bandwidth) else "least squares"
         return JAGGED[kind if self.family.least_squares else "iterated"] / math.sqrt(
             bandwidth * self.windows.kernel.width
         )

@@ -10,9 +10,9 @@ from ..support.messages import Message
 from ..support.task import Task
 from .ladder import Ladder
 
-LADDER = (-10.0, -6.0, -4.0, -2.0, 0.0, 2.0, 4.0, 6.0)
+LADDER = (0.0, -4.0, 4.0, -10.0)
 """Powers of two, times the even scale."""
-REFINEMENTS = (1.0, 0.5)
+LEAST, LARGEST, STEP, FINEST = -10.0, 6.0, 2.0, 0.5
 NO_GAIN = 2.0
 """In AICc: what the scale costs as one more parameter."""
 
@@ -28,15 +28,17 @@ def best_time_scale(
 ) -> tuple[float, list[Message]]:
     """The scale with the lowest `objective`, and a warning if it lies at an end of the range."""
     even = even_time_scale(sample)
-    planned = len(LADDER) + 2 * len(REFINEMENTS)
-    ladder = Ladder(lambda power, part: objective(even * 2**power, part), LADDER[0], LADDER[-1], task, planned)
+    planned = len(LADDER) + 6
+    ladder = Ladder(lambda power, part: objective(even * 2**power, part), LEAST, LARGEST, task, planned)
     best = ladder.best_after(*LADDER)
-    for step in REFINEMENTS:
-        best = ladder.best_after(best - step, best + step)
+    ladder.best_after(best - STEP, best + STEP)
+    best, last = ladder.best_after(round(ladder.vertex() / FINEST) * FINEST), None
+    while best != last and ladder.costs[best] + NO_GAIN < ladder.costs[LEAST]:
+        best, last = ladder.best_after(best - FINEST, best + FINEST), best
     warnings = []
-    if ladder.costs[LADDER[0]] < ladder.costs[best] + NO_GAIN:
+    if ladder.costs[LEAST] < ladder.costs[best] + NO_GAIN:
         warnings.append(Message("Time adds nothing to this model: space alone fits as well. Clear the time field."))
-    elif best == LADDER[-1]:
+    elif best == LARGEST:
         warnings.append(
             Message("The time scale is the largest that was tried: nearness in time matters far more than in space.")
         )

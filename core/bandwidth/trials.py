@@ -9,6 +9,8 @@ import numpy as np
 from ..families import Family
 from ..solvers.local import Problem
 from ..solvers.summary import FULL_LEVERAGE, held_out
+from ..spatial.kernels import ROUGH_TAIL, TAIL
+from ..spatial.lists import Lists
 from ..spatial.tiles import Tile, places_of
 from ..spatial.windows import Groups
 from ..support.arrays import Floats, Indices
@@ -16,6 +18,8 @@ from ..support.linalg import MIN_VARIANCE, Factor, dot, product
 from ..support.task import Task
 
 BANDS_PER_PASS = 16
+FEW_GLOBALS = 8
+"""With more, gathering each list's values costs more than it saves."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +32,7 @@ class Trial:
     bic: float
     cv: float
     exact: bool
-    """False if nearby rows shared a window, or global terms counted as one parameter each."""
+    """False if nearby rows shared a window, a kernel was ended early, or global terms counted as one parameter each."""
     suited: Family | None = None
     """If a `dispersion` setting was to be weighed: the family that it takes about these local means."""
 
@@ -42,6 +46,8 @@ class Evaluator:
     """If the problem is one term of a larger model: its family, and the other terms' trace."""
     dispersion: str | None = None
     """The setting to weigh at each bandwidth, under an overdispersed family."""
+    lists: Lists = field(default_factory=Lists)
+    """Evaluators of the same windows may share them."""
     _seen: dict[float, tuple[Floats, Indices | int]] = field(default_factory=dict)
     """For a few of the bandwidths tried: each window's coefficients, and the rows that share it."""
 
@@ -69,16 +75,20 @@ class Evaluator:
         problem, totals = self.problem, np.zeros(())
         means = np.empty((len(bandwidths), len(problem.response) if self.profile else 0))
         rows_each = len(problem.response) // len(groups.centers) if groups else 1
+        tail = ROUGH_TAIL if groups else problem.windows.tail(ROUGH_TAIL)
         start, firsts = self.start(bandwidths[-1]), groups.bounds[:-1] if groups else slice(None)
         start = None if start is None else start[:, firsts]
         betas = np.empty((len(problem.x), len(groups.centers) if groups else len(problem.response)), np.float32)
-        for places, (beta, rows, mean, sums) in problem.windows.sweep(
+        windows = problem.windows
+        if problem.family.least_squares and not groups and len(problem.global_x) <= FEW_GLOBALS:
+            windows = self.lists.serving(windows, bandwidths, task.local())
+        for places, (beta, rows, mean, sums) in windows.sweep(
             bandwidths,
             lambda batch: self._batch(batch, groups, start),
             task,
             places=groups.centers if groups else None,
             interior=problem.family.least_squares,
-            coarse=groups is not None,
+            tail=tail,
             numbers=problem.numbers * len(bandwidths) * rows_each // 4,
         ):
             totals, betas[:, places] = totals + sums, beta
@@ -86,21 +96,21 @@ class Evaluator:
                 means[:, rows] = mean
         if not problem.family.least_squares:
             self._seen[bandwidths[len(bandwidths) // 2]] = betas, groups.sizes if groups else 1
-        exact = groups is None and not len(problem.global_x)
+        exact = tail == TAIL and not len(problem.global_x)
         return [self._trial(*each, exact) for each in zip(bandwidths, totals, means, strict=True)]
 
     def _batch(
         self, batch: list[Tile], groups: Groups | None, start: Floats | None
     ) -> tuple[Floats, Indices, Floats | None, Floats]:
-        """The coefficients at the middle bandwidth, the rows, their means, and for each bandwidth the sums that `_trial` takes."""
+        """The middle bandwidth's coefficients, the rows, their means, and each bandwidth's sums for `_trial`."""
         problem, family = self.problem, self.problem.family
         solution = problem.solve(batch, rough=True, start=start)
         rows, betas, factor = places_of(batch), np.stack([solution.beta, solution.gram_beta], 1), solution.factor
-        smoothed = solution.smoothed_globals() if len(problem.global_x) else None
+        cross = solution.cross(problem.with_globals) if len(problem.global_x) else None
         if groups:
             rows, owners = groups.members(rows)
             betas, factor = betas.take(owners, -1), factor.take(owners)
-            smoothed = None if smoothed is None else smoothed.take(owners, -1)
+            cross = None if cross is None else cross.take(owners, -1)
         x, response = problem.x.take(rows, 1)[:, None], problem.response.take(rows)
         if response.absorbed is not None:  # each site's level replaces the intercept
             x[0] = 0.0
@@ -110,9 +120,9 @@ class Evaluator:
         influence, deviance = np.minimum(influence, 1.0), response.deviance(family, mean)
         left_out = held_out(deviance, influence, self.fallback[rows])
         sums = np.stack([deviance, response.priced(influence), left_out]).sum(-1).T
-        if smoothed is not None:
+        if cross is not None:
             # What the global terms can still explain is a small regression on these moments.
-            left = (problem.global_x.take(rows, 1)[:, None] - dot(smoothed, x)) * np.sqrt(weight)
+            left = (problem.global_x.take(rows, 1)[:, None] - dot(cross, factor.solve(x))) * np.sqrt(weight)
             stretch = np.where(influence < FULL_LEVERAGE, 1 / np.maximum(1 - influence, 1e-12), 0.0)
             plain = np.concatenate([[response.score(family, mean) / np.sqrt(weight)], left])
             stretched = np.concatenate([[np.sign(response.y - mean) * np.sqrt(deviance)], left]) * stretch

@@ -9,12 +9,12 @@ import numpy as np
 
 from ..families import FAMILIES
 from ..families.base import listed
+from ..spatial.neighborhoods import sites
 from ..support.arrays import Floats, Indices, Mask
 from ..support.linalg import Factor, product
 from ..support.messages import Message, some
 from .combinations import Uses, combination_problems
 from .curves import knots_of
-from .layout import sites
 from .sample import Sample, Variable
 from .settings import Settings
 from .terms import Terms

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..spatial.distance_table import DistanceTable, Pairs
 from ..spatial.kernels import KERNELS
-from ..spatial.neighborhoods import Neighborhood, Space, spatial_order
+from ..spatial.neighborhoods import Neighborhood, Space, sites, spatial_order
 from ..spatial.rings import Ring, rings
 from ..spatial.windows import Windows
 from ..support.arrays import Floats, Indices
@@ -106,11 +106,3 @@ def own_order(points: Floats, values: list[Floats]) -> Indices:
     """An order that depends on the rows' places and values alone."""
     order = np.argsort(points[:, 0])
     return order if np.diff(points[order, 0]).all() else np.lexsort([*values, *points.T[::-1]])
-
-
-def sites(points: Floats) -> Indices:
-    """A number for each row, shared by the rows that stand on the same spot."""
-    order = np.lexsort(points.T)  # np.unique would do, but by rows it is several times slower
-    numbers = np.empty(len(points), int)
-    numbers[order] = np.cumsum(np.diff(points[order], axis=0, prepend=points[order[:1]]).any(axis=1))
-    return numbers

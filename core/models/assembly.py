@@ -102,6 +102,8 @@ def assemble(
         errors=errors,
         global_family=rival.family,
         separating=separating,
+        interpolated=int(np.isfinite(estimates.gaps).sum()),
+        largest_gap=round(float(np.nanmax(estimates.gaps, initial=0.0)), 4),
     )
     return as_panel(fit, frame.panel) if frame.panel else fit
 

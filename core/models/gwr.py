@@ -29,6 +29,8 @@ from .gwr_surfaces import GwrSurfaces
 from .resistance import PILOT_ROUNDS, resisted, resisted_at_first, resisted_globally
 
 SEARCHING = Message("Searching for the bandwidth")
+ALIKE = 2.2
+"""Time scales within this ratio take about the same number of neighbors."""
 
 
 def gwr(sample: Sample, settings: Settings, task: Task) -> Fit:
@@ -159,16 +161,25 @@ def _prepare_fit(baseline: Baseline, settings: Settings, bandwidth: float, task:
 def search_time_scale(sample: Sample, settings: Settings, task: Task) -> tuple[float, list[Message]]:
     refuse(sample_problems(sample, settings))
     settings = _searchable(settings)
+    bandwidths: dict[float, float] = {}
+    least = math.inf
 
     def objective(scale: float, part: Task) -> float:
+        nonlocal least
         part = part.doing(Message("Trying a time scale of {scale}", scale=number(scale)))
         frame = Frame.of(sample, replace(settings, time_scale=scale))
         if settings.resist_outliers:  # with the same weights at every scale, so that the criteria compare
             frame = resisted_globally(frame, part.local())
         baseline = Baseline.of(frame, sample.family(settings.family))
         search, problem = prepare_search(baseline, settings, part.part(0, 0.3))
-        found = search.objective(replace(search, thorough=False).run(part.part(0.3, 1)))
-        return found if settings.criterion == "cv" else found + problem.family.saturated(frame.response)
+        search = replace(search, thorough=False)
+        shift = 0.0 if settings.criterion == "cv" else problem.family.saturated(frame.response)
+        alike = min(bandwidths, key=lambda tried: abs(math.log(tried / scale)), default=math.inf)
+        if settings.adaptive and not search.trials and 1 / ALIKE < alike / scale < ALIKE:
+            search.start_near(bandwidths[alike], part.part(0.3, 0.7))
+        best = search.run(part.part(0.3, 1), rival=least - shift)
+        bandwidths[scale], least = best.bandwidth, min(least, search.objective(best) + shift)
+        return search.objective(best) + shift
 
     return best_time_scale(sample, objective, task)
 

@@ -9,12 +9,15 @@ from ..data.frame import Frame
 from ..results.fit import FAR_OUTSIDE, Estimates
 from ..results.linearized import FILTERED_CAUTION, LOCAL_CAUTION, Linearized, Reaction, Residuals
 from ..solvers.global_terms import Shared
-from ..solvers.local import Products, Solution
+from ..solvers.local import Solution
+from ..solvers.products import Products, SparseProducts
 from ..spatial.interiors import Columns
-from ..spatial.tiles import Tile, gather, places_of, radii_of, spans
-from ..spatial.windows import columns_of
-from ..support.arrays import Floats, Indices
-from ..support.linalg import Factor, dot, product
+from ..spatial.kernels import COARSE_TAIL
+from ..spatial.survey import Survey
+from ..spatial.tiles import Tile, gather, places_of, spans
+from ..spatial.windows import Found, columns_of
+from ..support.arrays import Floats, Indices, Mask
+from ..support.linalg import Factor, by_place, dot, product
 from ..support.noise import Noise
 from ..support.task import Task
 
@@ -22,6 +25,8 @@ WEAK = 1e-4
 """A term barely varies where the others leave it this share of what they leave it overall."""
 UNIDENTIFIED = 1e-3
 NOISE_RESOLUTION = 200
+RESPONSE_GAP = 0.2
+"""The test of variation takes only a small share of each response, so they can be rougher than the fit."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,6 @@ class _Quantities:
     """u'(X'WAX)⁻¹ for each function's local part u."""
     left: Floats
     """Its global part, less what the local terms absorb."""
-    unidentified: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -48,43 +52,44 @@ class GwrSurfaces:
         problem, terms = self.shared.problem, self.frame.terms
         values = columns_of(problem.x)
 
-        def work(batch: list[Tile]) -> dict[str, np.ndarray]:
-            places = places_of(batch)
-            solution = problem.solve(batch, start=self.shared.start if points is None else None)
-            own = np.zeros((len(places), len(terms))) if design is None else design[:, places].T
-            found = self._quantities(solution, own)
-            empty = solution.factor.dropped[0, 0]
-            lost = found.unidentified[:, :-1] | empty[:, None]
-            dropped, weak = np.zeros((2, *lost.shape), bool)
-            dropped[:, terms.local] = solution.factor.dropped[:, 0].T
-            dropped[:, terms.globals] = lost[:, terms.globals]
+        def more(solution: Solution, inverse: Floats) -> Found:
             floor = WEAK * self._overall_shares[:, None] * solution.factor.pivots[0, 0]
-            weak[:, terms.local] = ((solution.factor.pivots[:, 0] < floor) & ~solution.penalized[0]).T
+            weak = (solution.factor.pivots[:, 0] < floor) & ~solution.penalized[0] & ~solution.factor.dropped[:, 0]
+            found = self._uncertainty(solution, inverse) | {"weak": weak.T, "converged": solution.converged[0]}
+            if points is not None and design is not None:
+                found["outside"] = self._outside(solution.batch, values, design[:, places_of(solution.batch)])
+            return found
+
+        def of_places(places: Indices, windows: Found) -> Found:
+            own = np.zeros((len(places), len(terms))) if design is None else design[:, places].T
+            found, empty = self._quantities(windows, own), windows["dropped"][:, 0]
+            coefficients, variances = (np.repeat(each[None], len(places), axis=0) for each in self._overall)
+            coefficients[:, terms.local], variances[:, terms.local] = found.values[:, :-1], found.variances[:, :-1]
+            lost = np.isnan(coefficients) | empty[:, None]
+            lost[:, terms.local] |= self._unidentified(windows, found)
+            dropped, weak = lost.copy(), np.zeros_like(lost)
+            dropped[:, terms.local], weak[:, terms.local] = windows["dropped"], windows["weak"]
             result = {
-                "coefficients": np.where(lost, np.nan, found.values[:, :-1]),
-                "variances": np.where(lost, np.nan, found.variances[:, :-1]),
+                "coefficients": np.where(lost, np.nan, coefficients),
+                "variances": np.where(lost, np.nan, variances),
                 "link": np.where(empty, np.nan, found.values[:, -1]),
                 "link_variances": np.where(empty, np.nan, found.variances[:, -1]),
-                "radii": radii_of(batch),
                 "dropped": dropped,
-                "weak": weak & ~dropped,
-                "penalized": solution.penalized[0],
-                "unconverged": ~(solution.converged[0] & self.shared.converged),
+                "weak": weak,
+                "unconverged": ~(windows["converged"] & self.shared.converged),
+                **{name: windows[name] for name in ("radii", "penalized", "gaps")},
             }
             if points is None:
                 result["leverage"] = (found.through[:, -1] * own[:, terms.local]).sum(1)
                 if self.shared.dependence:
                     result["leverage"] += dot(found.left[:, -1].T, self.shared.dependence.sensitivity[:, places])
             elif design is not None:
-                result["outside"] = self._outside(batch, values, own)
+                result["outside"] = outside = self.frame.outside(own.T, FAR_OUTSIDE)
+                outside[:, terms.local] = windows["outside"] | self.frame.outside(own.T)[:, terms.local]
             return result
 
-        numbers = problem.numbers + len(problem.x) * len(terms)
-        return Estimates(
-            **problem.windows.collect(
-                self.bandwidth, work, task, places=points, interior=problem.family.least_squares, numbers=numbers
-            )
-        )
+        start = self.shared.start if points is None else None
+        return Estimates(**problem.survey(self.bandwidth, more, of_places, task, places=points, start=start))
 
     def null_maxima(self, noise: Noise, task: Task) -> Floats:
         problem, terms, draws = self.shared.problem, self.frame.terms, noise.draws
@@ -95,10 +100,12 @@ class GwrSurfaces:
 
         def work(batch: list[Tile]) -> Floats:
             solution = problem.solve(batch, rough=True, start=None if groups else self.shared.start)
-            found = self._quantities(solution, np.zeros((spans(batch)[-1].stop, len(terms))))
-            known = ~found.unidentified[:, terms.local] & (found.variances[:, terms.local] > 1e-200)
-            scales = known / np.sqrt(np.where(known, found.variances[:, terms.local], 1.0))
-            through, left = (part[:, terms.local] * scales[..., None] for part in (found.through, found.left))
+            inverse = by_place(solution.factor.inverse())
+            windows = self._uncertainty(solution, inverse) | {"beta": solution.beta[:, 0].T, "inverse": inverse}
+            found = self._quantities(windows, np.zeros((len(inverse), len(terms))))
+            known = ~self._unidentified(windows, found) & (found.variances[:, :-1] > 1e-200)
+            scales = known / np.sqrt(np.where(known, found.variances[:, :-1], 1.0))
+            through, left = (part[:, :-1] * scales[..., None] for part in (found.through, found.left))
             maxima = np.zeros((len(terms.local), draws), np.float32)
             for tile, span in zip(batch, spans(batch), strict=True):
                 rows, weights = tile.near(), tile.weights()
@@ -115,7 +122,7 @@ class GwrSurfaces:
 
         found = np.zeros((len(terms), draws))
         for _, maxima in problem.windows.sweep(
-            [self.bandwidth], work, task, places=points, coarse=True, numbers=problem.numbers * 8
+            [self.bandwidth], work, task, places=points, tail=COARSE_TAIL, numbers=problem.numbers * 8
         ):
             found[terms.local] = np.maximum(found[terms.local], maxima)
         return found.T
@@ -149,62 +156,84 @@ class GwrSurfaces:
         columns, units = Products(problem.x, left, weight), terms.to_original[np.ix_(terms.local, terms.local)]
         slopes, wanted = np.zeros((len(rows), len(units), len(left))), np.isin(np.arange(len(weight)), rows)
 
-        unexplained = np.empty_like(problem.x)
+        def of_windows(batch: list[Tile]) -> Found:
+            sums = gather(batch, columns)
+            inverse = by_place(Factor.of(problem.shrunk(columns.gram(sums))).inverse())
+            return {"inverse": inverse, "beta": inverse @ by_place(columns.cross(sums))}
 
-        def work(batch: list[Tile]) -> tuple[Floats, Floats, Floats]:
-            sums, places = gather(batch, columns)[:, 0], places_of(batch)
-            inverse, x = Factor.of(problem.shrunk(columns.gram(sums))).inverse(), problem.x[:, places]
-            through = dot(inverse, x[:, None])
-            crosses = columns.cross(sums)
-            beta = inverse[..., wanted[places]].transpose(2, 0, 1) @ crosses[..., wanted[places]].transpose(2, 0, 1)
-            return dot(crosses, through[:, None]), units @ beta, through / np.einsum("iik->ik", inverse).clip(1e-300)
+        def of_rows(places: Indices, found: Found) -> Found:
+            x, kept = problem.x.T[places, None], wanted[places]
+            slopes[rows.searchsorted(places[kept])] = units @ found["beta"][kept]
+            own = (x @ found["inverse"])[:, 0] / np.einsum("kii->ki", found["inverse"]).clip(1e-300)
+            return {"fitted": (x @ found["beta"])[:, 0], "unexplained": own}
 
-        for places, (fitted, found, own) in problem.windows.sweep(
-            [self.bandwidth], work, task, interior=True, numbers=2 * len(columns)
-        ):
-            left[:, places] -= fitted
-            slopes[rows.searchsorted(places[wanted[places]])], unexplained[:, places] = found, own
-        return Reaction(left, slopes, unexplained / np.diag(units)[:, None])
+        def gap(interpolated: Found, exact: Found) -> float:
+            """In the standard errors that the values would have as noise."""
+            variances = np.einsum("kii->ki", exact["inverse"]).clip(1e-200) * weight.mean()
+            return float((np.abs(interpolated["beta"] - exact["beta"]) / variances[..., None] ** 0.5).max(initial=0))
 
-    def _quantities(self, solution: Solution, own: Floats) -> _Quantities:
-        """Every coefficient in its own units, and last the linear predictor at `own`.
+        found = Survey(
+            problem.windows, self.bandwidth, of_windows, of_rows, gap, RESPONSE_GAP, numbers=len(columns)
+        ).run(task)
+        return Reaction(left - found["fitted"].T, slopes, found["unexplained"].T / np.diag(units)[:, None])
 
-        A function u'β has the variance u'(X'WAX)⁻¹ X'W²AX (X'WAX)⁻¹u, and more through any global terms.
-        """
-        problem, terms = self.shared.problem, self.frame.terms
-        units = np.broadcast_to(terms.to_original, (len(own), len(terms), len(terms)))
-        functions = np.concatenate([units, own[:, None]], axis=1)
-        local, left = functions[:, :, terms.local], functions[:, :, terms.globals]
-        through = local @ _by_place(solution.factor.inverse())
+    def _uncertainty(self, solution: Solution, inverse: Floats) -> Found:
+        """What each window's variances follow from. Its coefficients have (X'WAX)⁻¹ X'W²AX (X'WAX)⁻¹."""
+        problem, dropped = self.shared.problem, solution.factor.dropped[:, 0].T
         middle = problem.penalty.added_to(
             problem.shrunk(problem.pairs.gram(solution.sums(problem.pairs, power=2))), solution.penalized
         )
-        variances = ((through @ _by_place(middle)) * through).sum(2)
-        values = (local @ solution.beta[:, 0].T[..., None])[..., 0] + left @ problem.gamma
-        unidentified = np.zeros(values.shape, bool)
-        if (short := solution.factor.dropped[:, 0].any(0)).any():
-            missed = through[short] @ _by_place(solution.gram)[short] - local[short]
-            missed *= solution.factor.dropped[:, 0, short].T[:, None]
-            unidentified[short] = np.abs(missed).max(2) > self._thresholds
+        found = {"covariance": inverse @ by_place(middle) @ inverse, "missed": np.zeros_like(inverse)}
+        if dropped.any():  # what the window cannot tell of each coefficient
+            found["missed"] = (inverse @ by_place(solution.gram) - np.eye(len(problem.x))) * dropped[:, None]
+        if self.shared.dependence:
+            found["absorbed"] = inverse @ by_place(solution.cross(problem.with_globals))
+            found["overlap"] = inverse @ by_place(solution.cross(self._with_sensitivity))
+        return found
+
+    def _quantities(self, windows: Found, own: Floats) -> _Quantities:
+        """Each local term's coefficient in its own units, and last the linear predictor at `own`."""
+        problem, terms = self.shared.problem, self.frame.terms
+        units = np.broadcast_to(terms.to_original[terms.local], (len(own), len(terms.local), len(terms)))
+        functions = np.concatenate([units, own[:, None]], axis=1)
+        local, left = functions[:, :, terms.local], functions[:, :, terms.globals]
+        variances = ((local @ windows["covariance"]) * local).sum(2)
+        values = (local @ windows["beta"][..., None])[..., 0] + left @ problem.gamma
         if dependence := self.shared.dependence:
-            columns = self._with_sensitivity
-            both = through @ _by_place(columns.cross(solution.sums(columns)))
-            left = left - both[..., : len(problem.global_x)]
+            left = left - local @ windows["absorbed"]
             variances += (left @ dependence.covariance * left).sum(2)
-            overlap = 2 * (both[..., len(problem.global_x) :] * left).sum(2)
+            overlap = 2 * (local @ windows["overlap"] * left).sum(2)
             # A window's working weights are not quite the rows' own, so the parts can seem to cancel.
             variances += np.where(
                 -overlap < (1 - (1e-12 if problem.family.least_squares else 1e-2)) * variances, overlap, 0.0
             )
-            unidentified |= np.abs(left @ dependence.lost).max(2) > self._thresholds
-        return _Quantities(values, np.maximum(variances, 1e-200), through, left, unidentified)
+        return _Quantities(values, np.maximum(variances, 1e-200), local @ windows["inverse"], left)
 
-    def _outside(self, batch: list[Tile], values: Columns, own: Floats) -> np.ndarray:
-        terms = self.frame.terms
-        outside = self.frame.outside(own.T, FAR_OUTSIDE)
-        for tile, span in zip(batch, spans(batch), strict=True):
-            outside[span, terms.local] = tile.outside(values, own[span][:, terms.local])
-        return outside
+    def _unidentified(self, windows: Found, found: _Quantities) -> Mask:
+        """(places, local terms)."""
+        local, dependence = self.frame.terms.local, self.shared.dependence
+        units = self.frame.terms.to_original[np.ix_(local, local)]
+        missed = np.abs(units @ windows["missed"]).max(2)
+        if dependence and dependence.lost.any():
+            missed = np.maximum(missed, np.abs(found.left[:, :-1] @ dependence.lost).max(2))
+        return missed > UNIDENTIFIED * np.diag(units)
+
+    @cached_property
+    def _overall(self) -> Floats:
+        """The global terms' coefficients and variances, among all the terms; NaN if they are not identified."""
+        terms, found = self.frame.terms, np.zeros((2, len(self.frame.terms)))
+        if dependence := self.shared.dependence:
+            units = np.diag(terms.to_original)[terms.globals]
+            known = np.where(np.abs(dependence.lost).max(1) > UNIDENTIFIED, np.nan, units)
+            variances = np.maximum(np.diag(dependence.covariance) * known**2, 1e-200)
+            found[:, terms.globals] = self.shared.problem.gamma * known, variances
+        return found
+
+    def _outside(self, batch: list[Tile], values: Columns, own: Floats) -> Mask:
+        """Where local terms are beyond the window's values, though within those of all the rows."""
+        local = self.frame.terms.local
+        beyond = [tile.outside(values, own[local, span].T) for tile, span in zip(batch, spans(batch), strict=True)]
+        return np.vstack(beyond) & ~self.frame.outside(own)[:, local]
 
     def _global_noise(self, noise: Noise) -> Floats:
         """How the global coefficients answer the noise: (global terms, draws)."""
@@ -215,21 +244,11 @@ class GwrSurfaces:
         return np.sum([product(operator[:, rows], noise[rows]) for rows in parts], axis=0)
 
     @cached_property
-    def _with_sensitivity(self) -> Products:
+    def _with_sensitivity(self) -> Products | SparseProducts:
         problem, dependence = self.shared.problem, self.shared.dependence
-        others = [problem.global_x, dependence.sensitivity] if dependence else [problem.global_x]
-        return Products(problem.x, np.vstack(others), pairs=False)
+        return problem.crossed_with(dependence.sensitivity if dependence else problem.global_x)
 
     @cached_property
     def _overall_shares(self) -> Floats:
         x = self.shared.problem.x
         return np.minimum(Factor.of(product(x, x.T)).pivots / x.shape[1], 1.0)
-
-    @cached_property
-    def _thresholds(self) -> Floats:
-        return UNIDENTIFIED * np.append(np.diag(self.frame.terms.to_original), 1.0)
-
-
-def _by_place(matrices: Floats) -> Floats:
-    """From the solver's (i, j, 1 bandwidth, places) to the (places, i, j) that matmul takes."""
-    return np.ascontiguousarray(matrices[:, :, 0].transpose(2, 0, 1))

@@ -161,6 +161,13 @@ def fit_notes(fit: Fit) -> Iterator[Message]:
             count=int(fit.outliers.sum()),
             more=int((fit.resistance < 0.5).sum() - fit.outliers.sum()),
         )
+    if fit.interpolated:
+        yield Message(
+            "The windows are wide, so the fits at {count:,} features were interpolated. Exact fits at sampled places "
+            "differ from them by at most {gap:.3f} standard errors.",
+            count=fit.interpolated,
+            gap=fit.largest_gap,
+        )
     if curved := [variable.name for variable in fit.frame.terms.variables if variable.is_curved]:
         yield Message("One smooth curve for the whole area was fitted to {fields}.", fields=curved)
     yield from event_notes(fit.frame.sample)

@@ -10,9 +10,10 @@ from ..data.frame import Frame
 from ..data.layout import View
 from ..data.response import Response, weighted
 from ..families import Family
-from ..solvers.local import Products
+from ..solvers.products import Products
+from ..spatial.survey import Survey, relative_gap
 from ..spatial.tiles import Tile, gather, neighbors_of, spans
-from ..spatial.windows import columns_of
+from ..spatial.windows import Found, columns_of
 from ..support.arrays import Floats, Indices
 from ..support.linalg import Factor
 from ..support.messages import Flags, Message, raised
@@ -20,6 +21,8 @@ from ..support.numerals import percent
 from ..support.task import Task
 from .fit import Fit
 
+ALLOWED_GAP = 0.002
+"""Of an interpolated figure."""
 HIGH_VIF, HIGH_VIF_SHARE = 10.0, 0.1
 """A field is named if its local VIF is this high at this share of the rows."""
 
@@ -77,8 +80,12 @@ def describe_windows(fit: Fit, task: Task) -> WindowDiagnostics:
     frame, local = fit.frame, fit.frame.terms.local
     uncenter = np.linalg.inv(frame.terms.to_original[np.ix_(local, local)])
 
-    def work(pairs: Products, local_fit: LocalFit, batch: list[Tile]) -> dict[str, np.ndarray]:
-        gram = pairs.gram(gather(batch, pairs)[:, 0])
+    def of_windows(pairs: Products, local_fit: LocalFit, batch: list[Tile]) -> Found:
+        sums = gather(batch, pairs)[:, 0].T
+        return {"sums": sums, "neighbors": neighbors_of(batch), "explained": local_fit(batch)}
+
+    def of_rows(pairs: Products, found: Found) -> Found:
+        gram = pairs.gram(found["sums"].T)
         factor = Factor.of(gram)
         singular = factor.dropped.any(0)
         raw = uncenter.T @ np.ascontiguousarray(gram.transpose(2, 0, 1)) @ uncenter
@@ -88,8 +95,8 @@ def describe_windows(fit: Fit, task: Task) -> WindowDiagnostics:
         centered = np.einsum("iik->ik", gram) - gram[0] ** 2 / gram[0, 0]
         vif = centered * np.einsum("iik->ik", factor.inverse())
         return {
-            "neighbors": neighbors_of(batch),
-            "explained": local_fit(batch),
+            "neighbors": np.rint(found["neighbors"]).astype(int),
+            "explained": found["explained"],
             "condition": np.where(singular, np.nan, np.sqrt(eigenvalues[:, -1] / eigenvalues[:, 0].clip(1e-16))),
             "vif": np.where(factor.dropped, np.nan, vif)[1:].T,
         }
@@ -97,8 +104,16 @@ def describe_windows(fit: Fit, task: Task) -> WindowDiagnostics:
     def described(bandwidth: float, view: View, part: Task) -> list[np.ndarray]:
         response, mean = frame.response.take(view.rows), view.inward(fit.fitted[frame.order])
         pairs = Products(view.inward(frame.design[local].T).T, weight=response.weight)
-        each, interior = partial(work, pairs, LocalFit(response, fit.family, mean)), fit.family.least_squares
-        found = view.layout.windows.collect(bandwidth, each, part, interior=interior, numbers=4 * len(local) ** 2)
+        found = Survey(
+            view.layout.windows,
+            bandwidth,
+            partial(of_windows, pairs, LocalFit(response, fit.family, mean)),
+            lambda _, found: of_rows(pairs, found),
+            lambda *both: relative_gap(*(of_rows(pairs, each) for each in both)),
+            ALLOWED_GAP,
+            interior=fit.family.least_squares,
+            numbers=4 * len(local) ** 2,
+        ).run(part)
         return [frame.restore(view.outward(values)) for values in found.values()]
 
     # Each term's VIF is from its own window.

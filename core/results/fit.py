@@ -55,6 +55,8 @@ class Estimates:
     """Of the narrowest window."""
     leverage: Floats = field(default_factory=lambda: np.zeros(0))
     """At the model's own rows: the influence, before it is multiplied by the working weight."""
+    gaps: Floats = field(default_factory=lambda: np.zeros(0))
+    """Where windows were interpolated: in standard errors, the most that exact fits nearby differ by. Otherwise NaN."""
     dropped: Mask | None = None
     weak: Mask | None = None
     outside: Mask | None = None
@@ -126,6 +128,10 @@ class Fit(Fitted):
     term_traces: tuple[float, ...] = ()
     """In a multiscale model, each term's effective number of parameters."""
     trail: tuple[Trial, ...] = ()
+    interpolated: int = 0
+    """Rows whose windows were."""
+    largest_gap: float = 0.0
+    """Between those and exact fits, in standard errors."""
     own_views: tuple[View, ...] = ()
     """In a multiscale model, each local term's."""
 
@@ -262,6 +268,11 @@ class Fit(Fitted):
         return (
             super().describe()
             | {"ridge": self.ridge}
+            | (
+                {"interpolated": {"rows": self.interpolated, "largest_gap": self.largest_gap}}
+                if self.interpolated
+                else {}
+            )
             | ({"bandwidth": list(self.local_bandwidths)} if self.is_multiscale else {})
             | ({"time_scales": list(self.settings.time_scales)} if self.settings.time_scales else {})
         )

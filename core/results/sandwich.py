@@ -7,7 +7,10 @@ from scipy.special import polygamma
 
 from ..data.frame import Frame
 from ..data.layout import View
-from ..spatial.tiles import gather
+from ..spatial.kernels import ROUGH_TAIL
+from ..spatial.survey import Survey
+from ..spatial.tiles import Tile, gather
+from ..spatial.windows import Found
 from ..support.arrays import TINY, Floats
 from ..support.linalg import dot
 from ..support.task import Task
@@ -16,6 +19,8 @@ from .linearized import Linearized, Moments, Residuals, regress
 
 MOST_BORROWED = 50
 """However alike the windows' noise is, the others lend a window no more degrees of freedom than this."""
+ALLOWED_GAP = 0.01
+"""Of an interpolated variance, as a share of the exact one."""
 LEAST_LEFT = 0.02
 """A fit is taken to leave at least this share of the noise in its residuals."""
 
@@ -78,17 +83,32 @@ class Sandwich:
     def _unpooled(self, points: Floats | None, task: Task) -> WindowNoise:
         if np.isinf(self.model.bandwidth):
             return WindowNoise(**self._solve(self.plain.totals(), self.squared.totals()))
-        found = self.view.layout.windows.collect(
-            self.model.bandwidth,
-            lambda batch: self._solve(gather(batch, self.plain)[:, 0], gather(batch, self.squared, 2)[:, 0]),
-            task,
-            places=points,
-            interior=True,
-            numbers=4 * self.plain.size**2,
-        )
-        return WindowNoise(**found)
 
-    def _solve(self, plain: Floats, squared: Floats) -> dict[str, Floats]:
+        def of_windows(batch: list[Tile]) -> Found:
+            return {"plain": gather(batch, self.plain)[:, 0].T, "squared": gather(batch, self.squared, 2)[:, 0].T}
+
+        def solved(found: Found) -> Found:
+            return self._solve(found["plain"].T, found["squared"].T)
+
+        def gap(*pair: Found) -> float:
+            first, second = map(solved, pair)
+            return float(max(np.abs(first[name] / values - 1).max() for name, values in second.items()))
+
+        windows, numbers = self.view.layout.windows, 4 * self.plain.size**2
+        survey = Survey(
+            windows,
+            self.model.bandwidth,
+            of_windows,
+            lambda _, found: solved(found),
+            gap,
+            ALLOWED_GAP,
+            points,
+            numbers=numbers,
+            tail=windows.tail(ROUGH_TAIL),
+        )
+        return WindowNoise(**survey.run(task))
+
+    def _solve(self, plain: Floats, squared: Floats) -> Found:
         (factor, contrast), weight, weight2 = regress(self.plain.square(plain)), plain[-1] + TINY, squared[-1] + TINY
         inverse = np.ascontiguousarray(factor.inverse().transpose(2, 0, 1))
         unit, around, own = (self.squared.square(squared, part) for part in range(3))

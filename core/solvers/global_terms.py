@@ -1,18 +1,19 @@
 """Settling what all windows share: the global terms' coefficients, and the family's overdispersion."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
-from ..spatial.tiles import Tile, places_of, spans
+from ..spatial.tiles import Tile
+from ..spatial.windows import Found
 from ..support.arrays import Floats, Indices
-from ..support.linalg import Factor, dot, product
+from ..support.linalg import Factor, by_place, dot, product
 from ..support.task import Task
-from .local import Problem
+from .local import Problem, Solution
 
 MAX_ROUNDS = 30
 TOLERANCE = 1e-5
+SPREAD_RESOLUTION = 500
 ABSORBED = 1e-10
 """A global term is lost if the local terms leave less than this share of its variance."""
 
@@ -43,33 +44,23 @@ class Shared:
 
 def settle(problem: Problem, bandwidth: float, task: Task, start: Floats | None = None) -> Shared:
     """With S the local smoother, regress what S leaves of y on what it leaves of the global terms."""
-    shared, n, count_global = Shared(problem, start), len(problem.response), len(problem.global_x)
+    count_global = len(problem.global_x)
     if not count_global and not problem.family.overdispersion:
-        return shared
+        return Shared(problem, start)
     for count in range(MAX_ROUNDS):
         family = problem.family
-        beta, left, spread = np.empty((len(problem.x), n)), np.empty((count_global, n)), np.zeros((n, count_global))
-        work = partial(_smooth, problem, shared.start)
-        for places, (betas, lefts, parts) in problem.windows.sweep(
-            [bandwidth], work, task.round(count), numbers=problem.numbers
-        ):
-            beta[:, places], left[:, places] = betas, lefts
-            for rows, values in parts:
-                spread[rows] += values
+        found = _smooth(problem, bandwidth, start, task.part(0, 0.8).round(count))
+        beta, left = np.ascontiguousarray(found["beta"].T), np.ascontiguousarray(found["left"].T)
         mean = family.mean(dot(beta, problem.x) + problem.offset)
-        shared, moved = Shared(problem, beta), 0.0
+        start, moved = beta, 0.0
         if count_global:
             weight = problem.response.working_weight(family, mean)
             gram = product(left * weight, left.T) + np.eye(count_global) * problem.ridge
             factor = Factor.of(gram, ABSORBED * weight.sum())
             inverse = factor.inverse()
             change = inverse @ ((left * problem.response.score(family, mean)).sum(1) - problem.ridge * problem.gamma)
-            sensitivity = product(left.T - spread, inverse).T
-            covariance = product(sensitivity * weight, sensitivity.T) + inverse * problem.ridge @ inverse
             moved = 0.0 if family.least_squares else float(np.abs(change).max())
             problem = problem.moved(change / max(moved, 1.0))
-            lost = (np.eye(count_global) - inverse @ gram) * factor.dropped
-            shared = Shared(problem, beta, Dependence(sensitivity, weight, covariance, lost))
         if family.overdispersion:
             # It hardly moves the means, so its next change would be about a hundredth of this one.
             problem = replace(problem, family=family.refitted(problem.response, mean))
@@ -77,22 +68,49 @@ def settle(problem: Problem, bandwidth: float, task: Task, start: Floats | None 
             moved = max(moved, abs(new - family.overdispersion) / max(new, 1e-3) / 100)
         if moved < TOLERANCE:
             break
-    return replace(shared, problem=problem, converged=moved < TOLERANCE)
+    if not count_global:
+        return Shared(problem, start, None, moved < TOLERANCE)
+    spread = _spread(problem, bandwidth, found["directions"], (left * weight).T, task.part(0.8, 1))
+    sensitivity = product(left.T - spread, inverse).T
+    covariance = product(sensitivity * weight, sensitivity.T) + inverse * problem.ridge @ inverse
+    lost = (np.eye(count_global) - inverse @ gram) * factor.dropped
+    return Shared(problem, start, Dependence(sensitivity, weight, covariance, lost), moved < TOLERANCE)
 
 
-def _smooth(
-    problem: Problem, start: Floats | None, batch: list[Tile]
-) -> tuple[Floats, Floats, list[tuple[Indices, Floats]]]:
-    """Local coefficients; X̃, what S leaves of the global terms; and each tile's share of S'AX̃."""
-    solution, places = problem.solve(batch, start=start), places_of(batch)
-    beta, x, left, parts = solution.beta[:, 0], problem.x[:, places], problem.global_x[:, places], []
-    if len(left):
-        directions = solution.factor.solve(x[:, None])[:, 0]
-        mean = problem.family.mean(dot(beta, x) + problem.offset[places])
-        weight = problem.response.take(places).working_weight(problem.family, mean)
-        for tile, span in zip(batch, spans(batch), strict=True):
-            rows = tile.near()
-            smoother = tile.weights() * product(directions[:, span].T, problem.x.take(rows, 1))
-            left[:, span] -= product(solution.working(tile, span, 0, smoother), problem.global_x.take(rows, 1).T).T
-            parts.append((rows, product(smoother.T, (left[:, span] * weight[span]).T)))
-    return beta, left, parts
+def _smooth(problem: Problem, bandwidth: float, start: Floats | None, task: Task) -> Found:
+    """Each row's local coefficients, its (X'WAX)⁻¹x, and X̃, which is what S leaves of the global terms."""
+
+    def more(solution: Solution, _: Floats) -> Found:
+        return {"cross": by_place(solution.cross(problem.with_globals))} if len(problem.global_x) else {}
+
+    def of_rows(rows: Indices, found: Found) -> Found:
+        directions, left = (problem.x.T[rows, None] @ found["inverse"]), problem.global_x.T[rows]
+        if "cross" in found:
+            left -= (directions @ found["cross"])[:, 0]
+        return {"beta": found["beta"], "directions": directions[:, 0], "left": left}
+
+    return problem.survey(bandwidth, more, of_rows, task, start=start)
+
+
+def _spread(problem: Problem, bandwidth: float, directions: Floats, values: Floats, task: Task) -> Floats:
+    """S' times the values, (rows, columns). It only corrects variances, so rows may share wide windows."""
+    windows = problem.windows
+    groups = windows.groups(bandwidth, SPREAD_RESOLUTION if windows.wide_rows(bandwidth, interior=False) else np.inf)
+    sent = (
+        np.stack([np.add.reduceat(each[:, None] * values, groups.bounds[:-1]) for each in directions.T], 1)
+        if groups
+        else None
+    )
+
+    def received(tile: Tile) -> tuple[Indices, Floats]:
+        rows, weights = tile.near(), tile.weights()
+        x = problem.x.take(rows, 1)
+        if sent is None:
+            return rows, product((weights * product(directions[tile.places], x)).T, values[tile.places])
+        return rows, np.sum([product((weights * each).T, sent[tile.places, j]) for j, each in enumerate(x)], axis=0)
+
+    spread, places = np.zeros_like(values), groups.centers if groups else None
+    for _, parts in windows.sweep([bandwidth], lambda batch: list(map(received, batch)), task, places=places):
+        for rows, part in parts:
+            spread[rows] += part
+    return spread

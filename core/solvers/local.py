@@ -1,56 +1,28 @@
 """Local regressions in a batch of tiles, at one bandwidth or several."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from ..data.response import Response, weighted
 from ..families import Family
 from ..spatial.interiors import Columns
+from ..spatial.survey import Survey
 from ..spatial.tiles import Tile, gather, places_of, spans
-from ..spatial.windows import Windows
+from ..spatial.windows import Found, Windows
 from ..support.arrays import Floats, Indices, Mask
-from ..support.linalg import Factor, dot, product
+from ..support.linalg import Factor, by_place, dot, product
 from ..support.task import Task
 from .baseline import Baseline
 from .newton import maximize
 from .penalty import SEPARATION, Penalty
+from .products import Products, SparseProducts, crossed
 
-
-class Products:
-    """Columns that are products of rows of data, made for each tile and never stored whole."""
-
-    def __init__(
-        self, x: Floats, others: Floats | None = None, weight: Floats | None = None, *, pairs: bool = True
-    ) -> None:
-        """The unique products x_i·x_j if `pairs`, then every x_i·others_k; each times the row's weight."""
-        self.data = np.ascontiguousarray(x if others is None else np.vstack([x, others]))
-        if weight is not None:
-            self.data = self.data * np.sqrt(weight)
-        self.terms = terms = len(x)
-        left, right = np.triu_indices(terms if pairs else 0)
-        self.pair_count = len(left)
-        self.square = np.empty((terms, terms), int)
-        self.square[left, right] = self.square[right, left] = np.arange(len(left))
-        self.left = np.concatenate([left, np.repeat(np.arange(terms), len(self.data) - terms)])
-        self.right = np.concatenate([right, np.tile(np.arange(terms, len(self.data)), terms)])
-
-    def __len__(self) -> int:
-        return len(self.left)
-
-    def __call__(self, rows: Indices) -> Floats:
-        values = self.data.take(rows, 1)
-        products = values.take(self.left, 0)
-        products *= values.take(self.right, 0)
-        return products
-
-    def gram(self, sums: Floats) -> Floats:
-        return sums[self.square]
-
-    def cross(self, sums: Floats) -> Floats:
-        """(terms, others, ...)."""
-        return sums[self.pair_count :].reshape(self.terms, len(self.data) - self.terms, *sums.shape[1:])
+ALLOWED_GAP = 0.02
+"""In standard errors, at a patch's checks. Its other places were measured to stay under 0.05."""
+SCALE_ROWS = 64
 
 
 @dataclass(frozen=True)
@@ -100,7 +72,7 @@ class Problem:
 
     @cached_property
     def pairs(self) -> Products:
-        return Products(self.x)
+        return Products(self.x, weight=self._summed_weight)
 
     @cached_property
     def moments(self) -> Products:
@@ -108,8 +80,17 @@ class Problem:
         return Products(self.x, (self.response.y - self.offset - dot(self.start, self.x))[None], self.weight)
 
     @cached_property
-    def with_globals(self) -> Products:
-        return Products(self.x, self.global_x, pairs=False)
+    def with_globals(self) -> Products | SparseProducts:
+        return self.crossed_with(self.global_x)
+
+    def crossed_with(self, others: Floats) -> Products | SparseProducts:
+        """For `Solution.sums`."""
+        return crossed(self.x, others, self._summed_weight)
+
+    @property
+    def _summed_weight(self) -> Floats | None:
+        """Iterations have it in their working weights instead."""
+        return self.weight if self.family.least_squares else None
 
     @cached_property
     def predictors(self) -> Floats:
@@ -132,16 +113,62 @@ class Problem:
             return Solution(self, batch, beta, none, ~none, beta, gram, factor)
         return _Iterations(self, batch, rough).solve(None if start is None else start[:, places_of(batch)])
 
+    def survey(
+        self,
+        bandwidth: float,
+        more: Callable[["Solution", Floats], Found],
+        of_places: Callable[[Indices, Found], Found],
+        task: Task,
+        *,
+        places: Floats | None = None,
+        rough: bool = False,
+        start: Floats | None = None,
+    ) -> Found:
+        """Windows hold `beta`, the `inverse` of X'WAX, flags, and `more`, which is given that inverse.
+
+        That may include the coefficients' `covariance`.
+        """
+        scale = cache(lambda: self._typical_scale(bandwidth, task.local()))
+
+        def of_windows(batch: list[Tile]) -> Found:
+            solution = self.solve(batch, rough=rough, start=start)
+            inverse = by_place(solution.factor.inverse())
+            flags = {"dropped": solution.factor.dropped[:, 0].T, "penalized": solution.penalized[0]}
+            return {"beta": solution.beta[:, 0].T, "inverse": inverse, **flags, **more(solution, inverse)}
+
+        def gap(interpolated: Found, exact: Found) -> float:
+            ours, theirs = (
+                np.einsum("kii->ki", each.get("covariance", each["inverse"])).clip(1e-200) ** 0.5
+                for each in (interpolated, exact)
+            )
+            moved = np.abs(interpolated["beta"] - exact["beta"]) / scale() ** 0.5
+            return float((np.maximum(moved, np.abs(ours - theirs)) / theirs).max())
+
+        interior = self.family.least_squares
+        return Survey(
+            self.windows, bandwidth, of_windows, of_places, gap, ALLOWED_GAP, places, interior, 2 * self.numbers
+        ).run(task)
+
     def coefficients(self, bandwidth: float, places: Floats | None, task: Task) -> Floats:
         """Alone, and `rough`: (places, local terms)."""
-        return self.windows.collect(
+        return self.survey(
+            bandwidth, lambda *_: {}, lambda _, found: {"beta": found["beta"]}, task, places=places, rough=True
+        )["beta"]
+
+    def _typical_scale(self, bandwidth: float, task: Task) -> float:
+        """The noise's variance, over the family's V. It goes by the median, which errs low where noise is unequal."""
+        if not self.family.has_scale:
+            return 1.0
+        rows = np.linspace(0, len(self.response) - 1, SCALE_ROWS).astype(int)
+        beta = self.windows.collect(
             bandwidth,
             lambda batch: {"beta": self.solve(batch, rough=True).beta[:, 0].T},
             task,
-            places=places,
+            only=rows,
             interior=self.family.least_squares,
-            numbers=self.numbers,
         )["beta"]
+        mean = self.family.mean(dot(beta.T, self.x[:, rows]) + self.offset[rows])
+        return float(np.median(self.response.take(rows).pearson(self.family, mean) ** 2)) / 0.455 + 1e-300
 
     def shrunk(self, information: Floats) -> Floats:
         """With the shrinkage added in place, for matrices of shape (terms, terms, *windows)."""
@@ -179,9 +206,7 @@ class Solution:
     def sums(self, columns: Columns, power: int = 1) -> Floats:
         """Σ w^power · A · column over each window: (columns, bandwidths, places)."""
         if self.problem.family.least_squares:
-            weight = self.problem.weight
-            own = columns if weight is None else lambda rows: columns(rows) * weight[rows]
-            return gather(self.batch, own, power)
+            return gather(self.batch, columns, power)
         parts = []
         for tile, span in zip(self.batch, spans(self.batch), strict=True):
             values = columns(tile.near(-1)).T
@@ -193,10 +218,9 @@ class Solution:
             )
         return np.concatenate(parts, axis=1).transpose(2, 0, 1)
 
-    def smoothed_globals(self) -> Floats:
-        """Coefficients of each global term regressed on the local ones: (local, global, ...)."""
-        columns = self.problem.with_globals
-        return self.factor.solve(columns.cross(self.sums(columns)))
+    def cross(self, columns: Products | SparseProducts) -> Floats:
+        """X'WA times the other columns: (local terms, others, ...)."""
+        return columns.cross(self.sums(columns))
 
 
 def _predict(beta: Floats, predictors: Floats) -> Floats:

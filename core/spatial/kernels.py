@@ -13,6 +13,10 @@ TIE = 1 + 1e-9
 
 TAIL = 1e-12
 """Unbounded kernels may drop weights below this."""
+COARSE_TAIL = 1e-5
+"""The same where weights are kept or simulated with."""
+ROUGH_TAIL = 3e-4
+"""And where three digits will do, as in ranking bandwidths. Weights are then worked out in single precision."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Kernel:
 
 
 def _bisquare(u2: Floats) -> Floats:
-    np.minimum(u2, 1.0, out=u2)
+    u2.clip(0.0, 1.0, out=u2)
     u2 -= 1.0
     return np.square(u2, out=u2)
 
@@ -45,11 +49,11 @@ def _tricube(u2: Floats) -> Floats:
 
 def _decay(exponent: Floats) -> Floats:
     # The floor keeps weights and their squares clear of subnormal numbers, which are very slow.
-    return np.exp(np.maximum(exponent, -200.0, out=exponent), out=exponent)
+    return np.exp(exponent.clip(-200.0 if exponent.itemsize > 4 else -40.0, 0.0, out=exponent), out=exponent)
 
 
 def _gaussian(u2: Floats) -> Floats:
-    return _decay(-0.5 * u2)
+    return _decay(np.multiply(u2, -0.5, out=u2))
 
 
 def _gaussian_reach(depth: float) -> float:
@@ -57,11 +61,11 @@ def _gaussian_reach(depth: float) -> float:
 
 
 def _arcgis_gaussian(u2: Floats) -> Floats:
-    return _decay(-u2)
+    return _decay(np.negative(u2, out=u2))
 
 
 def _exponential(u2: Floats) -> Floats:
-    return _decay(-np.sqrt(u2))
+    return _decay(np.negative(np.sqrt(u2, out=u2), out=u2))
 
 
 def _boxcar(u2: Floats) -> Floats:

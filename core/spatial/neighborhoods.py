@@ -57,6 +57,14 @@ def spatial_order(points: Floats) -> Indices:
     return cKDTree(points - points[0] + noise, leafsize=2, balanced_tree=True).indices
 
 
+def sites(points: Floats) -> Indices:
+    """A number for each row, shared by the rows that stand on the same spot."""
+    order = np.lexsort(points.T)  # np.unique would do, but by rows it is several times slower
+    numbers = np.empty(len(points), int)
+    numbers[order] = np.cumsum(np.diff(points[order], axis=0, prepend=points[order[:1]]).any(axis=1))
+    return numbers
+
+
 def halving_bounds(size: int, most: int) -> Indices:
     """The bounds of the largest k-d cells with at most `most` rows, all at the same depth."""
     bounds = np.array([0, size])
@@ -111,7 +119,7 @@ class Space:
     def blocks(self, reach: Reach, places: Floats | None) -> Iterator[Iterable[Tile]]:
         order = np.arange(self.size) if places is None else spatial_order(places)
         # A new place on a grid can be equally far from up to eight stacks.
-        stacked = reach.adaptive and reach.bandwidths[0] <= self._deepest_stack * (1 if places is None else 8)
+        stacked = reach.adaptive and reach.bandwidths[0] <= self.deepest_stack * (1 if places is None else 8)
         descent = _Descent(reach, self.points if places is None else places[order], order, stacked)
         for cell in descent.blocks(_Cell(0, len(order), np.arange(self.size), self.points)):
             yield descent.tiles(cell)
@@ -121,12 +129,20 @@ class Space:
 
     def groups(self, size: float, diameter: float) -> tuple[Indices, Floats]:
         sizes, diameters = self._splits
-        bounds = np.flatnonzero((sizes > size) | (diameters > diameter))
+        bounds = np.flatnonzero(((sizes > size) & (diameters > 0)) | (diameters > diameter))
         bounds = np.concatenate([[0], bounds, [self.size]])
         return bounds, np.add.reduceat(self.points, bounds[:-1]) / np.diff(bounds)[:, None]
 
+    def stacks(self, least: int) -> list[Indices]:
+        """The rows of each spot that holds at least so many."""
+        if self.deepest_stack < least:
+            return []
+        numbers = sites(self.points)
+        order, counts = np.argsort(numbers, kind="stable"), np.bincount(numbers)
+        return [order[end - count : end] for end, count in zip(counts.cumsum(), counts, strict=True) if count >= least]
+
     @cached_property
-    def _deepest_stack(self) -> int:
+    def deepest_stack(self) -> int:
         """At least the largest number of rows on one spot."""
         keys = (self.points * np.sqrt(np.arange(2, 2 + self.points.shape[1]))).sum(1)
         return int(np.unique(keys, return_counts=True)[1].max())
@@ -189,8 +205,10 @@ class _Descent:
 
         # Halving sheds about a third of the rows that the center itself does not need.
         count = cell.stop - cell.start
-        gain = count * np.count_nonzero(distances > middle) / 3 / (TILE_OVERHEAD + 10 * len(kept))
-        too_big = count > MAX_TILE_PLACES or (count > 8 and count * len(kept) > MAX_TILE_PAIRS)
+        gain = count * np.count_nonzero(distances > middle) / 3 / (TILE_OVERHEAD + 20 * len(kept))
+        too_big = count > MAX_TILE_PLACES or (
+            count > 8 and count * len(kept) > MAX_TILE_PAIRS * (1 if count > 32 else 4)
+        )
         if gain > 1 or too_big:
             rest = _Cell(cell.start, cell.stop, cell.rows[kept], cell.points.take(kept, 0), interior)
             for half in _halves(rest):
@@ -243,7 +261,9 @@ class _Descent:
         lengths = from_center.searchsorted((ends + offsets).max(1) * TIE, side="right").tolist()
         numbers = self.numbers[cell.start : cell.stop]
         interior = replace(cell.interior, places=places) if cell.interior else None
-        return Tile(reach, numbers, cell.rows, distances2, radii2, lengths, cutoffs2, interior)
+        squared_ends = np.sqrt(radii2[-1]) * reach.kernel.reach(reach.tail**0.5) + offsets
+        squared_length = int(from_center.searchsorted(squared_ends.max() * TIE, side="right"))
+        return Tile(reach, numbers, cell.rows, distances2, radii2, lengths, cutoffs2, interior, squared_length)
 
 
 def _halves(cell: _Cell) -> list[_Cell]:

@@ -1,6 +1,6 @@
 """Tiles: a few nearby places, their distances to all the rows they need, and weighted sums."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from ..support.arrays import Floats, Indices, Mask
 from ..support.linalg import product
 from .interiors import Columns, Interior
-from .kernels import TAIL, TIE, Kernel
+from .kernels import ROUGH_TAIL, TAIL, TIE, Kernel
 
 CHUNK = 2048
 """Rows weighted at a time, so that the weights stay in the processor's cache."""
@@ -48,6 +48,8 @@ class Tile:
     """Squared distance to the last row that the neighbor limit keeps."""
     interior: Interior | None = None
     """With these places' coordinates."""
+    squared_length: int | None = None
+    """Fewer rows do for the squared weights of a kernel without an end."""
 
     def near(self, band: int = 0) -> Indices:
         """The rows that `weights` covers."""
@@ -88,12 +90,13 @@ class Tile:
     def sums(self, columns: Columns, power: int = 1) -> Floats:
         """Σ weight^power · column over each window: (bandwidths, places, columns)."""
         sums = np.zeros(0)
-        for start in range(0, max(self.lengths[-1], 1), CHUNK):
-            values = columns(self.near(-1)[start : start + CHUNK]).T
+        rows = self.near(-1)[: self.squared_length if power == 2 else None]
+        for start in range(0, max(len(rows), 1), CHUNK):
+            values = columns(rows[start : start + CHUNK]).T
             if not start:
                 sums = np.zeros((*self.radii2.shape, values.shape[1]))
             for bands in self._alike():
-                if (length := min(self.lengths[bands.stop - 1] - start, CHUNK)) > 0:
+                if (length := min(self.lengths[bands.stop - 1] - start, values.shape[0])) > 0:
                     weights = self._weigh(bands, slice(start, start + length)).reshape(-1, length)
                     if power == 2:
                         weights *= weights
@@ -105,12 +108,16 @@ class Tile:
 
     def _weigh(self, bands: slice, rows: slice) -> Floats:
         distances2 = self.distances2[:, rows]
-        weights = self.reach.kernel.weigh(distances2 * (1 / self.radii2[bands, :, None]))
+        kernel, scales = self.reach.kernel, 1 / self.radii2[bands, :, None]
+        if kernel.inverse and self.reach.tail >= ROUGH_TAIL:  # exp is then four times as fast
+            weights = kernel.weigh(distances2.astype(np.float32) * scales.astype(np.float32)).astype(float)
+        else:
+            weights = kernel.weigh(distances2 * scales)
         if self.cutoffs2 is not None:
             weights *= distances2 <= self.cutoffs2[:, None] * TIE
         return weights
 
-    def _alike(self) -> Iterator[slice]:
+    def _alike(self) -> Iterable[slice]:
         """Runs of bandwidths to weigh in one go: threads only overlap in long NumPy calls."""
         first, lengths = 0, self.lengths
         for band, length in enumerate(lengths):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -11,15 +11,19 @@ from scipy.sparse import csr_matrix, vstack
 from ..support.arrays import Floats, Indices
 from ..support.task import Task
 from .interiors import Columns
-from .kernels import TAIL, Kernel
+from .kernels import COARSE_TAIL, KERNELS, TAIL, Kernel
 from .neighborhoods import Neighborhood
 from .tiles import Reach, Tile, gather, places_of, radii_of
 
 Result = TypeVar("Result")
+Found = dict[str, np.ndarray]
 
 BATCH_NUMBERS = 1_000_000
 """A batch of tiles holds about this many numbers, which bounds memory and the time to cancel."""
-COARSE_TAIL = 1e-5
+EXACT_ROWS = 5000
+"""Up to this size no window is interpolated, and no kernel is ended early for a trial or a robust error."""
+WIDE_ROWS = {False: 1500, True: 8000}
+"""Windows that are worth fewer rows are not interpolated; by whether interiors make exact ones cheap."""
 
 
 @dataclass(frozen=True)
@@ -58,12 +62,31 @@ class Windows:
         else:
             diameter = bandwidth * math.sqrt(2 * math.pi * self.kernel.width / resolution)
         size = min(size, (self.limit or math.inf) / resolution)
-        found = self.neighborhood.groups(size, diameter) if size >= least else None
+        found = self.neighborhood.groups(size if size >= least else 1, diameter)  # a stack is one group even so
         if found is None:
             return None
         # The cost lies in the dense areas, so weigh each group by its rows.
         typical = (np.diff(found[0]) ** 2).sum() / self.neighborhood.size
         return Groups(*found) if typical >= 0.75 * least else None
+
+    def wide_rows(self, bandwidth: float, *, interior: bool) -> float:
+        """What a typical window is worth if interpolating may pay, and otherwise 0. A sharp edge is too rough for it."""
+        size = self.neighborhood.size
+        if size <= EXACT_ROWS or self.limit or self.kernel.degree == 0:
+            return 0.0
+        if not self.adaptive:
+            tiles = self.at_rows(bandwidth, np.linspace(0, size - 1, 16).astype(int))
+            bandwidth = float(np.concatenate([tile.neighbors() for tile in tiles]).mean())
+        rows = bandwidth * self.kernel.width
+        return rows * (rows >= WIDE_ROWS[self.folds(interior)])
+
+    def folds(self, interior: bool) -> bool:
+        """Whether a pass that allows interiors gets them."""
+        return interior and self.kernel.degree is not None
+
+    def tail(self, enough: float) -> float:
+        """Where an unbounded kernel ends, if a weight of `enough` would do."""
+        return enough if self.kernel.inverse and self.neighborhood.size > EXACT_ROWS else TAIL
 
     def binds(self, bandwidth: float) -> bool:
         return self.neighborhood.binds(bandwidth, self.adaptive)
@@ -75,22 +98,22 @@ class Windows:
         task: Task,
         *,
         places: Floats | None = None,
+        only: Indices | None = None,
         interior: bool = False,
-        coarse: bool = False,
+        tail: float = TAIL,
         numbers: int = 0,
     ) -> Iterator[tuple[Indices, Result]]:
         """Apply `work` to batches of tiles, and yield each batch's places with its result.
 
-        Bandwidths ascend. `numbers` says how many values `work` holds for each place, and
-        `coarse` lets an unbounded kernel end early.
+        Bandwidths ascend. `numbers` says how many values `work` holds for each place, and an unbounded kernel may
+        end at a weight of `tail`. `only` picks some of the places, which keep their numbers.
         """
-        tail = COARSE_TAIL if coarse else TAIL
         reach = Reach(self.kernel, self.adaptive, np.array(list(bandwidths), float), self.limit, tail, interior)
 
         def run(block: Iterable[Tile]) -> list[tuple[Indices, Result]]:
             results, batch, held = [], [], 0
             for tile in block:
-                batch.append(tile)
+                batch.append(tile if only is None else replace(tile, places=only[tile.places]))
                 held += tile.distances2.size + numbers * len(tile.places)
                 if held >= BATCH_NUMBERS:
                     task.report()
@@ -98,8 +121,12 @@ class Windows:
                     batch, held = [], 0
             return [*results, (places_of(batch), work(batch))] if batch else results
 
-        done, total = 0, self.neighborhood.size if places is None else len(places)
-        for results in task.map(run, self.neighborhood.blocks(reach, places)):
+        near, done, total = self.neighborhood, 0, self._count(places, only)
+        if only is None:
+            blocks = near.blocks(reach, places)
+        else:
+            blocks = near.blocks_at(reach, only) if places is None else near.blocks(reach, places[only])
+        for results in task.map(run, blocks) if total else ():
             for visited, result in results:
                 done += len(visited)
                 yield visited, result
@@ -110,28 +137,34 @@ class Windows:
         reach = Reach(self.kernel, self.adaptive, np.array([bandwidth], float), self.limit, COARSE_TAIL)
         return (tile for block in self.neighborhood.blocks_at(reach, rows) for tile in block)
 
-    def radii(self, bandwidth: float, task: Task) -> Floats:
-        return self.collect(bandwidth, lambda batch: {"radii": radii_of(batch)}, task, interior=True)["radii"]
+    def radii(self, bandwidth: float, task: Task, places: Floats | None = None, only: Indices | None = None) -> Floats:
+        edge = replace(self, kernel=KERNELS["boxcar"])  # it needs no row but those near the radius
+        return edge.collect(
+            bandwidth, lambda batch: {"radii": radii_of(batch)}, task, places=places, only=only, interior=True
+        )["radii"]
 
     def collect(
         self,
         bandwidth: float,
-        work: Callable[[list[Tile]], dict[str, np.ndarray]],
+        work: Callable[[list[Tile]], Found],
         task: Task,
         *,
         places: Floats | None = None,
+        only: Indices | None = None,
         interior: bool = False,
+        tail: float = TAIL,
         numbers: int = 0,
-    ) -> dict[str, np.ndarray]:
-        """Named arrays with one entry per place, from a `work` that gives them per batch."""
-        total = self.neighborhood.size if places is None else len(places)
-        arrays: dict[str, np.ndarray] = {}
-        for visited, result in self.sweep([bandwidth], work, task, places=places, interior=interior, numbers=numbers):
-            for name, values in result.items():
-                if name not in arrays:
-                    arrays[name] = np.empty((total, *values.shape[1:]), values.dtype)
-                arrays[name][visited] = values
+    ) -> Found:
+        """Named arrays with one entry per place, from a `work` that gives them per batch. `only` ascends."""
+        arrays: Found = {}
+        for visited, found in self.sweep(
+            [bandwidth], work, task, places=places, only=only, interior=interior, tail=tail, numbers=numbers
+        ):
+            store(arrays, visited if only is None else only.searchsorted(visited), found, self._count(places, only))
         return arrays
+
+    def _count(self, places: Floats | None, only: Indices | None) -> int:
+        return len(only) if only is not None else self.neighborhood.size if places is None else len(places)
 
     def sums(self, bandwidth: float, values: Floats, task: Task, places: Floats | None = None) -> Floats:
         """Weighted sums of `values` (columns, rows) over each place's window: (columns, places)."""
@@ -161,9 +194,18 @@ class Windows:
             shape = (len(bounds) - 1, self.neighborhood.size)
             return csr_matrix((np.concatenate(values), np.concatenate(rows), bounds), shape)
 
-        visited, parts = zip(*self.sweep([bandwidth], work, task, places=places, coarse=coarse), strict=True)
+        tail = COARSE_TAIL if coarse else TAIL
+        visited, parts = zip(*self.sweep([bandwidth], work, task, places=places, tail=tail), strict=True)
         stacked = vstack(parts, format="csr")
         return stacked if places is None else stacked[np.argsort(np.concatenate(visited))]
+
+
+def store(arrays: Found, at: Indices, found: Found, count: int) -> None:
+    """Into arrays of `count` entries, which are made when they are first needed."""
+    for name, values in found.items():
+        if name not in arrays:
+            arrays[name] = np.empty((count, *values.shape[1:]), values.dtype)
+        arrays[name][at] = values
 
 
 def columns_of(values: Floats) -> Columns:

@@ -37,6 +37,8 @@ def large_product(a: Floats, b: Floats) -> Floats:
 def product(a: Floats, b: Floats) -> Floats:
     """a @ b for matrices, in pieces that BLAS runs on the calling thread."""
     (rows, inner), columns = a.shape, b.shape[1]
+    if not isinstance(b, np.ndarray):  # sparse
+        return a @ b
     if not NUMPY_HAS_BLAS:
         return large_product(a, b)
     if rows * inner * columns <= SERIAL_PRODUCT:
@@ -58,6 +60,11 @@ def product(a: Floats, b: Floats) -> Floats:
 def dot(a: Floats, b: Floats) -> Floats:
     """Sum of products over the first axis; the other axes broadcast."""
     return np.einsum("k...,k...->...", a, b)
+
+
+def by_place(matrices: Floats) -> Floats:
+    """From the solver's (i, j, 1 bandwidth, places) to the (places, i, j) that matmul takes."""
+    return np.ascontiguousarray(matrices[:, :, 0].transpose(2, 0, 1))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..data.layout import own_order, sites
+from ..data.layout import own_order
 from ..data.response import weighted
 from ..data.sample import Rows, Sample
 from ..data.terms import Terms, constant_flags, varying
@@ -14,7 +14,7 @@ from ..families import Family
 from ..models.multiscale.fit import given_bandwidths, given_time_scales
 from ..results.accuracy import accuracy, is_amount
 from ..spatial.distance_table import UNLINKED
-from ..spatial.neighborhoods import halving_bounds, spatial_order
+from ..spatial.neighborhoods import halving_bounds, sites, spatial_order
 from ..support.arrays import Floats, Indices, Mask
 from ..support.messages import Flags, GwrError, Message, raised
 from ..support.numerals import number

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import lu_factor, lu_solve
+from scipy.sparse import csr_matrix
 
 from ...bandwidth.ranges import typical_rows
 from ...spatial.neighborhoods import halving_bounds
@@ -12,7 +13,7 @@ from ...support.arrays import Floats, Indices
 from ...support.linalg import NUMPY_HAS_BLAS, large_product, product
 from ...support.task import Task
 from .backfit import Step, backfit
-from .smoothers import EXACT_ROWS, Additive, Sketch
+from .smoothers import EXACT_ROWS, Additive, Sketch, times
 
 EXACT_NUMBERS = 50_000_000
 MAX_PROBES = 384
@@ -73,29 +74,49 @@ def respond(model: Additive, sketches: list[Sketch], seed: int, task: Task) -> R
 def _solve(model: Additive, sketches: list[Sketch], task: Task) -> Floats:
     """Backfitting's fixed point in closed form.
 
-    With e the residual, a component satisfies f = S(e + f), so f = (I - S)⁻¹Se; and the components
-    and e add up to y. S reproduces its own term, so I - S takes a tiny ridge to be invertible.
+    With e the residual, a term's partial residual is p = e + Sp = (I - S)⁻¹e, and the components Sp and e add up to y.
+    So y = (I + ΣG)e, where G = (I - S)⁻¹ - I. S reproduces its own term, so I - S takes a tiny ridge to be invertible.
+    The two narrowest terms need no inverse, since (I - S₁)(I + G₁ + G₂)(I - S₂) = I - S₁S₂, and their S is sparse.
     """
-    rows = len(model.weight)
-    gains = np.empty((len(sketches) + 1, rows, rows))
-    for term, sketch in enumerate(sketches):
+    rows, count = len(model.weight), len(sketches)
+    first, *others = sorted(range(count), key=lambda term: sketches[term].weights.nnz)
+    second, identity = others.pop(0) if others else None, np.eye(rows)
+
+    def smoother(term: int | None) -> csr_matrix:
+        if term is None:
+            return csr_matrix((rows, rows))
         x = model.x[term]
-        smoother = sketch.dense()
-        smoother *= x / model.with_prior(term, model.information(term, sketch))
-        smoother *= (model.weight * x).T
-        gains[term] = _divide((1 + RIDGE) * np.eye(rows) - smoother, smoother)
-        task.report(0.6 * (term + 1) / len(sketches))
-    gains[-1] = large_product(model.global_x, model.regress(RIDGE))
-    residual = _divide(np.eye(rows) + gains.sum(0), np.diag(model.weight[:, 0] ** -0.5))
-    for term, gain in enumerate(gains):
-        task.report(0.7 + 0.3 * term / len(gains))
-        gain[:] = residual + (large_product(gain, residual) if gain.any() else 0.0)
-    return gains
+        after = x / model.with_prior(term, model.information(term, sketches[term])) / (1 + RIDGE)
+        return sketches[term].scaled(after[:, 0], (model.weight * x)[:, 0])
+
+    partials, regression = np.empty((count + 1, rows, rows)), model.regress(RIDGE)
+    gains = large_product(model.global_x, regression) - len(others) * identity
+    for done, term in enumerate(others):
+        partials[term] = _inverse(identity - smoother(term).toarray())
+        gains += partials[term]
+        task.report(0.6 * (done + 1) / count)
+    left, right = smoother(first), smoother(second)
+    gains -= times(right.T, gains.T).T
+    inverse = _inverse(identity + gains - times(left, gains + right.toarray()))
+    noise = model.weight[:, 0] ** -0.5
+    own = (inverse - times(left.T, inverse.T).T) * noise  # the second term's partial residual
+    residual = own - times(right, own)
+    for done, term in enumerate(others):
+        task.report(0.7 + 0.3 * done / count)
+        partials[term] = large_product(partials[term], residual)
+    partials[-1] = residual + large_product(model.global_x, large_product(regression, residual))
+    # The first term's is y less all the other components.
+    partials[first] = np.diag(noise) - own + (len(others) + 2) * residual
+    for term in (*others, count):
+        partials[first] -= partials[term]
+    if second is not None:
+        partials[second] = own
+    return partials
 
 
-def _divide(matrix: Floats, right: Floats) -> Floats:
-    """NumPy's solver lets the interface run meanwhile, so SciPy's is only for a NumPy without BLAS."""
-    return np.linalg.solve(matrix, right) if NUMPY_HAS_BLAS else lu_solve(lu_factor(matrix), right)
+def _inverse(matrix: Floats) -> Floats:
+    """NumPy's lets the interface run meanwhile, so SciPy's is only for a NumPy without BLAS."""
+    return np.linalg.inv(matrix) if NUMPY_HAS_BLAS else lu_solve(lu_factor(matrix), np.eye(len(matrix)))
 
 
 def unexplained(model: Additive, sketches: list[Sketch], task: Task) -> Floats:

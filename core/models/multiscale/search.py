@@ -15,6 +15,7 @@ from ...data.layout import View
 from ...data.response import Response
 from ...families.gaussian import Gaussian
 from ...solvers.local import Problem
+from ...spatial.lists import Lists
 from ...support.arrays import Floats
 from ...support.messages import Message
 from ...support.task import Task
@@ -37,6 +38,8 @@ class TermSearch:
     stretches: list[float | None]
     """Both as given. None is searched."""
     _ranges: dict[float, Range] = field(default_factory=dict)
+    lists: Lists = field(default_factory=Lists)
+    """Under the model's common time scale."""
 
     def range(self, stretch: float) -> Range:
         if stretch not in self._ranges:  # each smoother has one term
@@ -59,6 +62,8 @@ class TermSearch:
                 if stretch is None:
                     stretch = each.best_stretch(step) if done == TIME_ROUND else current.stretch
                 keep = current.bandwidth if done and stretch == current.stretch else None
+                if keep and done > TIME_ROUND:
+                    each.search(stretch).start_near(keep, step.local())
                 best = each.search(stretch).run(step, keep=keep)
                 scales.append(Scale(best.bandwidth, stretch))
                 traces[term] = best.trace
@@ -102,7 +107,9 @@ class _Term:
         state, given = self.whole.state, self.whole.bandwidths[self.term]
         bounds = Range(given, given) if given else self.whole.range(stretch)
         evaluator = term_evaluator(state.frame, state.view(stretch), self.model, self.term, self.residual)
-        evaluator = replace(evaluator, part_of=(state.family, self.others))
+        evaluator = replace(
+            evaluator, part_of=(state.family, self.others), lists=self.whole.lists if stretch == 1 else Lists()
+        )
         return Search(evaluator, evaluator.problem.windows, state.settings, bounds, state.family, thorough=False)
 
 

@@ -8,13 +8,15 @@ from scipy.sparse import csr_matrix
 
 from ...data.layout import View
 from ...support.arrays import Floats, Indices
-from ...support.linalg import Factor, product
+from ...support.linalg import Factor, large_product, product
 from ...support.task import Task
 from .backfit import Step
 
 EXACT_ROWS = 2000
 """Up to this size every weight is kept, and inference is exact."""
 SKETCH_RESOLUTION = 64
+SPARSE = 0.05
+"""A matrix with more than this share of its entries is quicker to multiply as a dense one."""
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,13 @@ class Sketch:
         return Sketch(narrow, self.owners, exact=False)
 
     def __call__(self, values: Floats) -> Floats:
-        return self._by_row(self.weights @ values)
+        return self._by_row(times(self.weights, values))
 
-    def dense(self) -> Floats:
-        return self._by_row(self.weights.toarray())
+    def scaled(self, rows: Floats, columns: Floats) -> csr_matrix:
+        """Each row's weights, times a factor for it and one for each column."""
+        each = self.weights if self.owners is None else self.weights[self.owners]
+        values = each.data * np.repeat(rows, np.diff(each.indptr)) * columns[each.indices]
+        return csr_matrix((values, each.indices, each.indptr), each.shape)
 
     def transposed(self, values: Floats) -> Floats:
         if self.owners is not None:
@@ -57,6 +62,11 @@ class Sketch:
 
     def _by_row(self, values: Floats) -> Floats:
         return values if self.owners is None else values.take(self.owners, 0)
+
+
+def times(sparse: csr_matrix, dense: Floats) -> Floats:
+    is_dense = dense.shape[1] >= len(dense) and sparse.nnz > SPARSE * dense.size
+    return large_product(sparse.toarray(), dense) if is_dense else sparse @ dense
 
 
 @dataclass(frozen=True)

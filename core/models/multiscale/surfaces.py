@@ -187,7 +187,10 @@ class MultiscaleSurfaces:
         x, weighted = self.model.x[index], self.model.weight * self.model.x[index]
         moments = [np.ones_like(x), x, x * x, weighted * x]
         term, view = self.frame.terms.local[index], self.views[index]
-        columns = columns_of(view.inward(np.hstack([*moments, weighted * self.partials[index], weighted * noise])).T)
+        # An exact sketch has the rows' own weights already, and is the quicker way for the many columns of noise.
+        sketch = self.sketches[index] if points is None and self.sketches[index].exact else None
+        stacked = np.hstack([*moments, weighted * self.partials[index], *([] if sketch else [weighted * noise])])
+        columns = columns_of(view.inward(stacked).T)
         values = columns_of(view.inward(self.frame.design[term])[None])
 
         def work(batch: list[Tile]) -> dict[str, np.ndarray]:
@@ -208,8 +211,11 @@ class MultiscaleSurfaces:
             }
 
         bandwidth, places = self.bandwidths[index], None if points is None else view.points(points)
-        found = view.layout.windows.collect(bandwidth, work, task, places=places, interior=True, numbers=noise.shape[1])
-        return {name: view.outward(each) for name, each in found.items()} if points is None else found
+        found = view.layout.windows.collect(
+            bandwidth, work, task, places=places, interior=True, numbers=stacked.shape[1]
+        )
+        found = {name: view.outward(each) for name, each in found.items()} if points is None else found
+        return found | ({"columns": np.hstack([found["columns"], sketch(weighted * noise)])} if sketch else {})
 
 
 def _squares(values: Floats) -> Floats:

@@ -1,0 +1,189 @@
+"""A survey visits every place's window, but solves a stack of rows once and interpolates between wide windows."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from ..support.arrays import Floats, Indices
+from ..support.task import Task
+from .kernels import TAIL
+from .neighborhoods import Space, halving_bounds, spatial_order
+from .patches import DEGREE, Patch
+from .tiles import Tile, places_of, radii_of
+from .windows import BATCH_NUMBERS, Found, Windows, store
+
+FEWEST_PLACES = 120
+"""A smaller patch would save too little."""
+FIRST_PATCHES = 8
+"""To a window, or to the whole area if that is smaller."""
+NEEDS_RADII = 0.5
+"""A patch's diameter over its radius."""
+CHEAP_RADII = 20_000
+"""Up to so many neighbors, exact radii cost less than patches that fail for lack of them."""
+
+
+class Cell(NamedTuple):
+    places: Indices
+    needs_radii: bool
+
+
+@dataclass
+class Survey:
+    """Arrays have one entry for each window, or for each place."""
+
+    windows: Windows
+    bandwidth: float
+    of_windows: Callable[[list[Tile]], Found]
+    """What the windows hold. It must change smoothly from place to place, but for flags."""
+    of_places: Callable[[Indices, Found], Found]
+    """What places make of that, with its `radii` and `gaps`. A gap is NaN where the window is exact."""
+    gap: Callable[[Found, Found], float]
+    """Between interpolated windows and exact ones."""
+    allowed: float
+    places: Floats | None = None
+    """If they are not the rows."""
+    interior: bool = True
+    numbers: int = 0
+    tail: float = TAIL
+    """These three as in `Windows.sweep`."""
+    _found: Found = field(default_factory=dict)
+
+    def run(self, task: Task) -> Found:
+        patches, rest = self._first_patches(task.local())
+        count, shortened = 0, bool(patches)
+        while patches:
+            failed = self._try(patches, task.part(0, 0.7).round(count))
+            patches = self._patches([cell for cell in failed if len(cell.places) >= FEWEST_PLACES], task.local())
+            small = [cell.places for cell in failed if len(cell.places) < FEWEST_PLACES]
+            count, rest = count + 1, np.concatenate([rest, *small])
+        for visited, found in self.windows.sweep(
+            [self.bandwidth],
+            lambda batch: self._finish(places_of(batch), self._solve(batch), np.nan),
+            task.part(0.7 * shortened, 1),
+            places=self.places,
+            only=rest if shortened else None,
+            tail=self.tail,
+            interior=self.interior,
+            numbers=self.numbers,
+        ):
+            store(self._found, visited, found, self._count)
+        return self._found
+
+    @property
+    def _count(self) -> int:
+        return self.windows.neighborhood.size if self.places is None else len(self.places)
+
+    @cached_property
+    def _points(self) -> Floats:
+        return cast(Space, self.windows.neighborhood).points if self.places is None else self.places
+
+    def _first_patches(self, task: Task) -> tuple[list[Patch], Indices]:
+        """And the places that are in none."""
+        near, rest = self.windows.neighborhood, np.arange(self._count)
+        if not isinstance(near, Space):
+            return [], rest
+        patches = [Patch.stack(rows) for rows in near.stacks(FEWEST_PLACES)] if self.places is None else []
+        if patches:
+            rest = np.setdiff1d(rest, np.concatenate([patch.places for patch in patches]))
+        window = self.windows.wide_rows(self.bandwidth, interior=self.interior)
+        if len(rest) < FEWEST_PLACES or not window:
+            return patches, rest
+        if patches or self.places is not None:
+            rest = rest[spatial_order(self._points[rest])]
+        most = max(math.ceil(self._count * min(window / near.size, 1) / FIRST_PATCHES), 2 * FEWEST_PLACES)
+        cells = np.split(rest, halving_bounds(len(rest), most)[1:-1])
+        needs_radii = self.windows.adaptive and self.bandwidth <= CHEAP_RADII and not self.windows.folds(self.interior)
+        return patches + self._patches([Cell(cell, needs_radii) for cell in cells], task), rest[:0]
+
+    def _solve(self, batch: list[Tile]) -> Found:
+        return self.of_windows(batch) | {"radii": radii_of(batch)}
+
+    def _finish(self, places: Indices, found: Found, gap: float) -> Found:
+        return self.of_places(places, found | {"gaps": np.full(len(places), gap)})
+
+    def _try(self, patches: list[Patch], task: Task) -> list[Cell]:
+        """Fills in those that pass, and gives what to try for the others."""
+        solved = [patch.solved for patch in patches]
+        order, failed, jobs = np.unique(np.concatenate(solved)), [], []
+        found = self.windows.collect(
+            self.bandwidth,
+            self._solve,
+            task.part(0, 0.8),
+            places=self.places,
+            only=order,
+            tail=self.tail,
+            interior=self.interior,
+            numbers=self.numbers,
+        )
+        for patch, places in zip(patches, solved, strict=True):
+            own = {name: values[order.searchsorted(places)] for name, values in found.items()}
+            # Checks cannot vouch for a patch that is wider than its windows.
+            excess = patch.diameter / (own["radii"].min() * self.windows.kernel.width**0.5)
+            gap = self._gap(patch, own) if excess <= 1 else np.inf
+            if gap > self.allowed:
+                failed += self._next_tries(patch, excess, gap)
+            else:
+                step = BATCH_NUMBERS // (4 * self.numbers + len(patch.nodes)) + 1
+                jobs += [(patch, own, slice(start, start + step), gap) for start in range(0, len(patch.places), step)]
+
+        def fill(job: tuple[Patch, Found, slice, float]) -> tuple[Indices, Found]:
+            patch, own, run, gap = job
+            return patch.places[run], self._finish(patch.places[run], patch.spread(own, run), gap)
+
+        for index, (places, filled) in enumerate(task.map(fill, jobs)):
+            store(self._found, places, filled, self._count)
+            task.report(0.8 + 0.2 * index / len(jobs))
+        return failed
+
+    def _gap(self, patch: Patch, own: Found) -> float:
+        if not len(patch.checks):
+            return np.nan
+        if any((each != each[0]).any() if each.dtype == bool else not np.isfinite(each).all() for each in own.values()):
+            return np.inf
+        gap = self.gap(patch.spread(own, patch.checks), {name: each[len(patch.nodes) :] for name, each in own.items()})
+        return np.inf if np.isnan(gap) else gap
+
+    def _next_tries(self, patch: Patch, excess: float, gap: float) -> list[Cell]:
+        """Exact radii are dear, so they wait until a patch that is well within its windows fails."""
+        needs_radii = patch.knows_radii or (self.windows.adaptive and excess < NEEDS_RADII and gap < np.inf)
+        if needs_radii and not patch.knows_radii:
+            return [Cell(patch.places, True)]
+        shrink = max(excess, 1.0) if np.isinf(gap) else min((gap / self.allowed) ** (1 / DEGREE), 2.0)
+        return [Cell(part, needs_radii) for part in self._parts(patch.places, patch.diameter / shrink)]
+
+    def _patches(self, cells: list[Cell], task: Task) -> list[Patch]:
+        if wanted := [places for places, needs_radii in cells if needs_radii and np.isnan(self._radii[places[0]])]:
+            only = np.sort(np.concatenate(wanted))
+            self._radii[only] = self.windows.radii(self.bandwidth, task, self.places, only)
+
+        def patch(cell: Cell) -> Patch:
+            return Patch.of(
+                cell.places, self._points[cell.places], self._radii[cell.places] if cell.needs_radii else None
+            )
+
+        return list(task.map(patch, cells))
+
+    def _parts(self, cell: Indices, diameter: float) -> Iterator[Indices]:
+        """Its halves, halved again until they are within the diameter."""
+        for half in (cell[: len(cell) // 2], cell[len(cell) // 2 :]):
+            if len(half) >= FEWEST_PLACES and np.linalg.norm(np.ptp(self._points[half], axis=0)) > diameter:
+                yield from self._parts(half, diameter)
+            else:
+                yield half
+
+    @cached_property
+    def _radii(self) -> Floats:
+        return np.full(self._count, np.nan)
+
+
+def relative_gap(first: Found, second: Found) -> float:
+    """The largest difference, as a share of the second's size or of 1 if that is more. Both may lack a value."""
+    gaps = [
+        np.where(np.isnan(first[name]) & np.isnan(each), 0.0, np.abs(first[name] - each) / np.fmax(np.abs(each), 1.0))
+        for name, each in second.items()
+    ]
+    return float(np.max([each.max(initial=0.0) for each in gaps]))
