@@ -3,8 +3,9 @@
 import argparse
 
 from .accuracy import blend, valuation
-from .against_peers import continuous, generalized, learning, multiscale
+from .against_peers import continuous, generalized, learning, multiscale, space_time
 from .calibration import intervals, placebos, power, simulations
+from .corners import growth, interpolation, options, reopening
 from .exploring import correlations, selection, selection_time, statistics
 from .kinds import kinds, outliers, special_placebos
 from .scaling import kernels, prediction, sizes
@@ -16,8 +17,13 @@ SUITES = {
         continuous,
         generalized,
         multiscale,
+        space_time,
         learning,
         sizes,
+        growth,
+        options,
+        reopening,
+        interpolation,
         kernels,
         kinds,
         prediction,

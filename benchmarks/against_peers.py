@@ -7,45 +7,60 @@ import numpy as np
 from gwr_toolbox.core import fit_gwr, fit_learner, fit_mgwr, predict
 
 from . import peers
-from .data import generated, sales
+from .data import SIDE, generated, sales
 from .measure import median_time, row, table, timed, times
 from .tools import command_line, save_layer
 
-PATIENCE = 45
+SEED = 11
+PATIENCE = 60
 """A peer that could take hours is stopped at this multiple of our time."""
 
 
 def continuous(folder):
-    table("Rows", "Ours (s)", "FastGWR (s)", "mgwr (s)", "Against the faster", "AICc, ours less the better")
+    header = "Ours (s)", "FastGWR (s)", "mgwr (s)", "pygwmodel (s)", "Against the fastest", "AICc, ours less the best"
+    table("Rows", *header)
     for n in (1000, 5000, 10_000):
         rows = sales(folder, n)
         ours, fit = median_time(fit_gwr, *rows, errors="classic")
-        (fast, fast_aicc), (slow, slow_aicc) = peers.fastgwr(*rows), peers.mgwr(*rows)
-        row(n, ours, fast, slow, times(min(fast, slow) / ours), f"{fit.aicc - min(fast_aicc, slow_aicc):+.1f}")
+        seconds, aiccs = zip(*(peer(*rows) for peer in (peers.fastgwr, peers.mgwr, peers.pygwmodel)), strict=True)
+        row(n, ours, *seconds, times(min(seconds) / ours), f"{fit.aicc - min(aiccs):+.1f}")
     with tempfile.TemporaryDirectory() as scratch:
-        whole, _ = median_time(
-            command_line, "gwr", **save_layer(f"{scratch}/in.gpkg", *rows), OUTPUT=f"{scratch}/out.gpkg"
-        )
-    row("10,000, all of `qgis_process`", whole, fast, "", times(fast / whole), "")
+        job = save_layer(f"{scratch}/in.gpkg", *rows) | {"OUTPUT": f"{scratch}/out.gpkg"}
+        for name, (ours, _) in {
+            "10,000, with the default robust errors": median_time(fit_gwr, *rows),
+            "10,000, all of `qgis_process`": median_time(command_line, "gwr", **job, REPORT=f"{scratch}/out.html"),
+        }.items():
+            row(name, ours, *seconds, times(min(seconds) / ours), "")
 
 
 def generalized(_):
     table("Model", "Rows", "Ours (s)", "mgwr (s)", "Ratio")
-    for n, kinds in ((2000, ("binomial", "poisson", "overdispersed")), (10_000, ("binomial", "poisson"))):
-        for kind in kinds:
-            rows, family = generated(n, family=kind, seed=1), kind.replace("overdispersed", "poisson")
-            ours = median_time(fit_gwr, *rows, errors="classic", family=family)[0]
-            theirs, aicc = peers.mgwr(*rows, family, patience=PATIENCE * ours)
-            row(kind, n, ours, *_against(ours, theirs, aicc))
+    for kind in ("binomial", "poisson", "overdispersed"):
+        rows, family = generated(2000, family=kind, seed=SEED), kind.replace("overdispersed", "poisson")
+        ours = median_time(fit_gwr, *rows, errors="classic", family=family)[0]
+        row(kind, 2000, ours, *_against(ours, *peers.mgwr(*rows, family, patience=PATIENCE * ours)))
 
 
 def multiscale(folder):
-    table("Rows", "Ours (s)", "FastGWR (s)", "Ratio", "AICc, ours less theirs")
-    for n in (1000, 2000, 5000):
+    table("Rows", "Ours (s)", "FastGWR (s)", "Ratio", "AICc, ours less theirs", "pygwmodel (s)", "Ratio")
+    for n in (1000, 2000):
         coords, X, y = sales(folder, n)
-        ours, fit = timed(fit_mgwr, coords, X, (y - y.mean()) / y.std(), errors="classic")  # FastGWR standardizes y
+        standardized = (y - y.mean()) / y.std()  # as FastGWR has it
+        ours, fit = timed(fit_mgwr, coords, X, standardized, errors="classic")
         theirs, aicc = peers.fastgwr(coords, X, y, multiscale=True, patience=PATIENCE * ours)
-        row(n, ours, *_against(ours, theirs, aicc), "" if aicc is None else f"{fit.aicc - aicc:+.1f}")
+        other = peers.pygwmodel(coords, X, standardized, multiscale=True, patience=PATIENCE * ours)
+        gain = "" if aicc is None else f"{fit.aicc - aicc:+.1f}"
+        row(n, ours, *_against(ours, theirs, aicc), gain, *_against(ours, *other))
+
+
+def space_time(_):
+    """The bandwidth is searched, at a given time scale."""
+    table("Rows", "Ours (s)", "pygwmodel (s)", "Ratio")
+    for n in (1000, 5000):
+        (coords, X, y), when = generated(n, seed=5), np.random.default_rng(5).random(n) * SIDE
+        rows = coords, X, y + 0.5 * np.sin(5 * when / SIDE) * X[:, 2]
+        ours = median_time(fit_gwr, *rows, errors="classic", times=when, time_scale=1)[0]
+        row(n, ours, *_against(ours, *peers.pygwmodel(*rows, times=when, patience=PATIENCE * ours)))
 
 
 def _against(ours, theirs, aicc):

@@ -1,6 +1,7 @@
 """The peers, each on both cores and in its fastest set-up. Start-up and compilation are not timed."""
 
 import importlib.util
+import multiprocessing
 import os
 import re
 import signal
@@ -73,6 +74,36 @@ def mgwr(coords, X, y, family="gaussian", *, patience=0):
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
     return seconds, aicc
+
+
+def pygwmodel(coords, X, y, *, times=None, multiscale=False, patience=None):
+    """Like `fastgwr`. It cannot search the time scale, so `times` are in the unit of the coordinates."""
+    with multiprocessing.get_context("spawn").Pool(1) as process:  # leaving it ends the process
+        process.apply(_pygwmodel, (coords[:100], X[:100], y[:100], None, False))
+        try:
+            return process.apply_async(_pygwmodel, (coords, X, y, times, multiscale)).get(patience)
+        except multiprocessing.TimeoutError:
+            return patience, None
+
+
+def _pygwmodel(coords, X, y, times, multiscale):
+    import geopandas
+    from pygwmodel import GTWR, BandwidthWeight, CRSDistance, GWRBasic, GWRMultiscale
+    from pygwmodel.parallel import ParallelType
+
+    names = [f"x{j + 1}" for j in range(X.shape[1])]
+    fields = dict(zip(names, X.T, strict=True)) | {"y": y, "t": times}
+    given = geopandas.GeoDataFrame(fields, geometry=geopandas.points_from_xy(*coords.T)), "y", names
+    weights = [BandwidthWeight(100.0, True, BandwidthWeight.Kernel.Bisquare) for _ in range(len(names) + 1)]
+    if multiscale:
+        by_aicc = [GWRMultiscale.BandwidthSelectionCriterionType.AIC] * len(weights)
+        centered = [False] + [True] * len(names)
+        model = GWRMultiscale(*given, weights, bandwidth_selection_approach=by_aicc, preditor_centered=centered)
+    else:
+        model = GWRBasic(*given, weights[0], CRSDistance()) if times is None else GTWR(*given, "t", weights[0])
+    model.enable_parallel(ParallelType.OpenMP, threads=CORES)
+    seconds, _ = timed(model.fit, *[] if multiscale else [model.BandwidthSelectionCriterionType.AIC])
+    return seconds, model.diagnostic["AICc"]
 
 
 def gwlearn(train, test, bandwidth, *, binary=False, seed=0):

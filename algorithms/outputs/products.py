@@ -85,7 +85,7 @@ class Products:
 
 def write_model(run: Run, study: MappedStudy, recipe: Recipe, fit: Fitted, audit: Audit) -> None:
     if to := run.destination(outputs.MODEL):
-        model = SavedModel(recipe, fit.settled(), study.schema, audit.record)
+        model = SavedModel.of(recipe, fit, study.schema, audit.record)
         with run.delivery.staging():
             save_model(file := run.delivery.parcel(to.label, to.path).file, model)
         load_model(file)

@@ -79,7 +79,7 @@ def validate(
 
 @documented
 def load_model(path: str | Path, *, threads: int | None = None, progress: Progress | None = None) -> Any:
-    """A saved model, fitted again at its stored bandwidths.
+    """A saved model, with the results that it stored.
 
     It has only the rows that were used. Its `to_frame` is on their pandas index, positions or feature ids.
     """

@@ -128,7 +128,7 @@ class Model(Fields, Generic[F]):
         if recipe.sample.pairs and recipe.sample.keys is None:  # for the tools' tables
             keys = np.array([label(each) for each in (self.study.selection.used if labels is None else labels)])
             recipe = replace(recipe, sample=replace(recipe.sample, keys=keys))
-        save_model(path, SavedModel(recipe, self.core.settled(), self.study.schema, self.audit, labels))
+        save_model(path, SavedModel.of(recipe, self.core, self.study.schema, self.audit, labels))
 
     def __repr__(self) -> str:
         sample = self.study.sample

@@ -1,10 +1,12 @@
 """Near its solution every model is weighted least squares. Robust errors start from that form."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..data.layout import View
+from ..solvers.products import Triangle
 from ..support.arrays import Floats, Indices
 from ..support.linalg import Factor, product
 
@@ -62,19 +64,28 @@ class Reaction:
     """What the other terms leave of each local one, in its variable's unit: (local terms, rows)."""
 
 
+@dataclass(frozen=True)
 class Moments:
     """The symmetric products of some values with themselves and with each of some others, and last a column of ones."""
 
-    def __init__(self, values: Floats, *others: Floats) -> None:
-        self.size = len(values)
-        self.by_row = np.ascontiguousarray(np.vstack([values, *others]).T)
-        self.left, self.right = np.triu_indices(self.size)
-        self.index = np.empty((self.size, self.size), int)
-        self.index[self.left, self.right] = self.index[self.right, self.left] = np.arange(len(self.left))
+    values: Floats
+    others: tuple[Floats, ...] = ()
+
+    @property
+    def size(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def _by_row(self) -> Floats:
+        return np.ascontiguousarray(np.vstack([self.values, *self.others]).T)
+
+    @cached_property
+    def _pairs(self) -> Triangle:
+        return Triangle(self.size)
 
     def __call__(self, rows: Indices) -> Floats:
-        parts = np.ascontiguousarray(self.by_row.take(rows, 0).T).reshape(-1, self.size, len(rows))
-        left, right = parts.take(self.left, 1), parts.take(self.right, 1)
+        parts = np.ascontiguousarray(self._by_row.take(rows, 0).T).reshape(-1, self.size, len(rows))
+        left, right = parts.take(self._pairs.left, 1), parts.take(self._pairs.right, 1)
         found = np.empty((left.shape[0] * left.shape[1] + 1, len(rows)))
         found[-1], products = 1.0, found[:-1].reshape(left.shape)
         np.multiply(left[0], right, out=products)
@@ -84,11 +95,11 @@ class Moments:
 
     def totals(self) -> Floats:
         """Their sums over all the rows, as one window's."""
-        parts = product(self.by_row.T, self.by_row[:, : self.size]).reshape(-1, self.size, self.size)
-        return np.append((parts + parts.swapaxes(1, 2))[:, self.left, self.right] / 2, len(self.by_row))[:, None]
+        parts, pairs = np.array([product(each, self.values.T) for each in (self.values, *self.others)]), self._pairs
+        return np.append((parts + parts.swapaxes(1, 2))[:, pairs.left, pairs.right] / 2, self.values.shape[1])[:, None]
 
     def square(self, sums: Floats, part: int = 0) -> Floats:
-        return sums[self.index + part * len(self.left)]
+        return sums[self._pairs.square + part * len(self._pairs.left)]
 
 
 def regress(moments: Floats) -> tuple[Factor, Floats]:

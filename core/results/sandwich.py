@@ -61,7 +61,7 @@ class Sandwich:
         around = np.vstack([around, np.zeros(len(frame))])
         own_noise = noise * frame.cluster_sums(values * noise)
         cluster_rows = float(frame.cluster_sums(np.ones(len(frame))).mean())
-        alone = cls(view, model, cluster_rows, Moments(values), Moments(values, around, own_noise))
+        alone = cls(view, model, cluster_rows, Moments(values), Moments(values, (around, own_noise)))
         own = alone._unpooled(None, task.part(0.2, 1))
         # Windows borrow from each other as far as their variances differ by no more than chance (Smyth 2004).
         some = slice(None, None, len(own.dof) // 5000 + 1)

@@ -9,6 +9,15 @@ SPARSE_SHARE = 0.08
 """Columns are kept sparse if no more than this share of their values differ from the usual one."""
 
 
+class Triangle:
+    """The unique pairs of so many terms, and each entry's pair in their symmetric matrix."""
+
+    def __init__(self, terms: int) -> None:
+        self.left, self.right = np.triu_indices(terms)
+        self.square = np.empty((terms, terms), int)
+        self.square[self.left, self.right] = self.square[self.right, self.left] = np.arange(len(self.left))
+
+
 class Products:
     """They are made for each tile, and never stored whole."""
 
@@ -20,12 +29,10 @@ class Products:
         if weight is not None:
             self.data = self.data * np.sqrt(weight)
         self.terms = terms = len(x)
-        left, right = np.triu_indices(terms if pairs else 0)
-        self.pair_count = len(left)
-        self.square = np.empty((terms, terms), int)
-        self.square[left, right] = self.square[right, left] = np.arange(len(left))
-        self.left = np.concatenate([left, np.repeat(np.arange(terms), len(self.data) - terms)])
-        self.right = np.concatenate([right, np.tile(np.arange(terms, len(self.data)), terms)])
+        own = Triangle(terms if pairs else 0)
+        self.pair_count, self.square = len(own.left), own.square
+        self.left = np.concatenate([own.left, np.repeat(np.arange(terms), len(self.data) - terms)])
+        self.right = np.concatenate([own.right, np.tile(np.arange(terms, len(self.data)), terms)])
 
     def __len__(self) -> int:
         return len(self.left)

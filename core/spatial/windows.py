@@ -70,7 +70,7 @@ class Windows:
         return Groups(*found) if typical >= 0.75 * least else None
 
     def wide_rows(self, bandwidth: float, *, interior: bool) -> float:
-        """What a typical window is worth if interpolating may pay, and otherwise 0. A sharp edge is too rough for it."""
+        """What a typical window is worth if interpolating may pay, or else 0. A sharp edge is too rough for it."""
         size = self.neighborhood.size
         if size <= EXACT_ROWS or self.limit or self.kernel.degree == 0:
             return 0.0

@@ -21,6 +21,7 @@ from ..support.messages import GwrError, Message
 from ..support.task import Task
 from .analysis.base import Inference
 from .recipe import KINDS, Recipe
+from .records import Records
 
 FORMAT, VERSION = "gwr-toolbox-model", 2
 
@@ -35,6 +36,13 @@ class SavedModel:
     audit: dict[str, Any]
     labels: np.ndarray | None = None
     """From Python: the rows' index, if it was of numbers, dates or text."""
+    results: Records | None = None
+
+    @classmethod
+    def of(
+        cls, recipe: Recipe, fit: Fitted, schema: Schema, audit: dict[str, Any], labels: np.ndarray | None = None
+    ) -> "SavedModel":
+        return cls(recipe, fit.settled(), schema, audit, labels, Records.of(fit))
 
     @property
     def inference(self) -> Inference:
@@ -42,7 +50,9 @@ class SavedModel:
         return Inference(**{each.name: asked[each.name] for each in fields(Inference) if each.name in asked})
 
     def fit(self, task: Task) -> Fitted:
-        """Without any search, but known to have had one, which matters to its significance."""
+        """As it was stored. Failing that, fitted without any search but known to have had one, for its significance."""
+        if self.results and (stored := self.results.restore(self.recipe.sample, self.settled)):
+            return stored
         fit = replace(self.recipe, settings=self.settled).fit(task)
         searched = self.audit.get("search_range")
         return replace(fit, range=Range(*searched)) if searched else fit
@@ -65,11 +75,13 @@ def save_model(path: str | Path, model: SavedModel) -> None:
         "settled": asdict(model.settled),
         "learning": recipe.learning and asdict(recipe.learning),
         "context": {"schema": asdict(model.schema), "audit": model.audit},
+        "results": model.results and {"arrays": len(model.results.arrays), **model.results.tree},
     }
     arrays: dict[str, Any] = sample.arrays | ({} if model.labels is None else {"labels": model.labels})
     arrays |= vars(sample.pairs) if sample.pairs else {}
+    arrays |= {f"result{i}": each for i, each in enumerate(model.results.arrays if model.results else ())}
     with whole_file(Path(path)) as partial, partial.open("wb") as file:
-        np.savez_compressed(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+        np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
 
 
 def load_model(path: str | Path) -> SavedModel:
@@ -90,7 +102,9 @@ def load_model(path: str | Path) -> SavedModel:
             model = _model(
                 header, {name: archive[name] for name in Sample.ARRAYS if name in archive} | {"pairs": pairs}
             )
-            return replace(model, labels=archive.get("labels"))
+            tree = header.get("results")
+            results = tree and Records(tree, [archive[f"result{i}"] for i in range(tree["arrays"])])
+            return replace(model, labels=archive.get("labels"), results=results)
     except GwrError:
         raise
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:

@@ -115,7 +115,7 @@ class State:
             partials,
             responses,
             not self.family.least_squares,
-            self.sketches,
+            _sketches=self.sketches,
         )
         estimates, traces = surfaces.at(None, frame.predictors, task.part(0.6, 0.8))
         surfaces = replace(surfaces, variances=estimates.variances)

@@ -47,9 +47,17 @@ class MultiscaleSurfaces:
     """(components, rows, 1)."""
     responses: Responses
     penalizes: bool
-    sketches: list[Sketch]
     variances: Floats = field(default_factory=lambda: np.zeros((0, 0)))
     """Of the coefficients at the model's own rows, once they are known."""
+    _sketches: list[Sketch] = field(default_factory=list)
+
+    def sketches(self, task: Task) -> list[Sketch]:
+        """Made again for a model that was opened from a file."""
+        if not self._sketches:
+            self._sketches.extend(
+                [Sketch.of(*each, task.local()) for each in zip(self.views, self.bandwidths, strict=True)]
+            )
+        return self._sketches
 
     @property
     def units(self) -> Floats:
@@ -120,7 +128,7 @@ class MultiscaleSurfaces:
 
     def linearized(self, estimates: Estimates, residuals: Residuals, task: Task) -> list[Linearized]:
         """Each term by itself, on what the others leave of it."""
-        terms, x = self.frame.terms, unexplained(self.model, self.sketches, task.part(0, 0.5)) * residuals.root
+        terms, x = self.frame.terms, unexplained(self.model, self.sketches(task), task.part(0, 0.5)) * residuals.root
         slopes = (estimates.coefficients / np.diag(self.units)).T[terms.local]
         slopes[0] = self.partials[0, :, 0] - residuals.pearson / residuals.root  # the intercept of the centered terms
         slopes -= slopes.mean(1, keepdims=True)  # a large level would cost digits
@@ -152,18 +160,18 @@ class MultiscaleSurfaces:
         return models
 
     def respond(self, values: Floats, weight: Floats, rows: Indices, task: Task) -> Reaction:
-        model, local = self.model, self.frame.terms.local
+        model, local, sketches = self.model, self.frame.terms.local, self.sketches(task)
         left, slopes = np.empty_like(values), np.empty((len(rows), len(local), len(values)))
         runs = [slice(start, start + COLUMNS_AT_ONCE) for start in range(0, len(values), COLUMNS_AT_ONCE)]
         for index, columns in enumerate(runs):
             target = np.ascontiguousarray(values[columns].T)
-            steps = model.steps(list(self.sketches), target, noise=True)
+            steps = model.steps(list(sketches), target, noise=True)
             parts = backfit(steps, np.zeros((len(steps), *target.shape)), 1e-3, task.step(index, len(runs)))[0]
             left[columns] = (residuals := target - parts.sum(0)).T
-            for term, smooth in enumerate(self.sketches):
+            for term, smooth in enumerate(sketches):
                 sums = smooth(model.weight * model.x[term] * (residuals + parts[term]))
                 slopes[:, term, columns] = (sums / model.with_prior(term, model.information(term, smooth)))[rows]
-        units, own = self.units[np.ix_(local, local)], unexplained(model, self.sketches, task.part(1, 1))
+        units, own = self.units[np.ix_(local, local)], unexplained(model, sketches, task.part(1, 1))
         return Reaction(left, units @ slopes, own[: len(local)] / np.diag(units)[:, None])
 
     def _smooth(self, noise: Floats, points: Floats | None, design: Floats | None, task: Task) -> Iterator[_Smoothed]:
@@ -188,7 +196,7 @@ class MultiscaleSurfaces:
         moments = [np.ones_like(x), x, x * x, weighted * x]
         term, view = self.frame.terms.local[index], self.views[index]
         # An exact sketch has the rows' own weights already, and is the quicker way for the many columns of noise.
-        sketch = self.sketches[index] if points is None and self.sketches[index].exact else None
+        sketch = self.sketches(task)[index] if points is None and self.sketches(task)[index].exact else None
         stacked = np.hstack([*moments, weighted * self.partials[index], *([] if sketch else [weighted * noise])])
         columns = columns_of(view.inward(stacked).T)
         values = columns_of(view.inward(self.frame.design[term])[None])
