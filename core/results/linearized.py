@@ -64,7 +64,7 @@ class Reaction:
     """What the other terms leave of each local one, in its variable's unit: (local terms, rows)."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Moments:
     """The symmetric products of some values with themselves and with each of some others, and last a column of ones."""
 
