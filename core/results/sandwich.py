@@ -65,7 +65,8 @@ class Sandwich:
         own = alone._unpooled(None, task.part(0.2, 1))
         # Windows borrow from each other as far as their variances differ by no more than chance (Smyth 2004).
         some = slice(None, None, len(own.dof) // 5000 + 1)
-        excess = np.log(own.variance[some]).var(0) - polygamma(1, own.dof[some, 0] / 2).mean()
+        least = 1e-6 * np.median(own.variance[some], axis=0)  # a window that fits exactly has only rounding left
+        excess = np.log(own.variance[some].clip(least)).var(0) - polygamma(1, own.dof[some, 0] / 2).mean()
         borrowed = 2 / np.maximum(excess, 2 / MOST_BORROWED) / residuals.design_effect
         pooled = replace(alone, typical=own.variance.mean(0), borrowed=borrowed)
         found = pooled._pool(own)

@@ -20,9 +20,9 @@ from .newton import maximize
 from .penalty import SEPARATION, Penalty
 from .products import Products, SparseProducts, crossed
 
-ALLOWED_GAP = 0.02
+ALLOWED_GAP = 0.015
 """In standard errors, at a patch's checks. Its other places were measured to stay under 0.05."""
-SCALE_ROWS = 64
+SCALE_ROWS = 160
 
 
 @dataclass(frozen=True)

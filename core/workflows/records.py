@@ -1,7 +1,6 @@
 """A fit's results as plain arrays and JSON, so that a saved model opens without being fitted again."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
@@ -35,7 +34,7 @@ from ..solvers.global_terms import Dependence, Shared
 from ..solvers.local import Problem
 from ..solvers.penalty import Penalty
 from ..solvers.summary import Summary
-from ..support.messages import Message
+from ..support.messages import GwrError, Message
 
 LAYOUT = 1
 """Raise it when a field of the records below changes its meaning. Files of another layout are fitted again."""
@@ -67,15 +66,20 @@ class Records:
 
     def restore(self, sample: Sample, settled: Settings) -> Fitted | None:
         """None if this version, or this SciPy, would lay the results out differently."""
-        if self.tree["layout"] != LAYOUT:
+        if self.tree.get("layout") != LAYOUT:
             return None
         frame, plain = Frame.of(sample, settled, MAX_TERMS, linear=False), _Unpacker(self.arrays, {})
-        with suppress(_Reordered):
+        try:
             _check(frame.order, plain.unpack(self.tree["order"]))
             if (resistance := plain.unpack(self.tree["resistance"])) is not None:
                 frame = frame.resisting(resistance)
             return _Unpacker(self.arrays, _parts(frame)).unpack(self.tree["fit"])
-        return None
+        except _Reordered:
+            return None
+        except (LookupError, TypeError, AttributeError):
+            raise GwrError(
+                Message("The results in this model file are damaged. Fit the model again and save it.")
+            ) from None
 
 
 class _Reordered(Exception):

@@ -210,8 +210,5 @@ def _bandwidth_chart(report: Report, study: MappedStudy, analysis: LocalAnalysis
             lambda: search_curve(
                 points, fit.bandwidth, unit=unit, criterion=_criterion(fit), overall=overall, interval=analysis.interval
             ),
-            tr(
-                "Lower is better. Approximate scores only guide the search: every other figure "
-                "comes from the exact fit."
-            ),
+            tr("Lower is better. Approximate scores only guide the search."),
         )
