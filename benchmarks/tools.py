@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -31,7 +32,9 @@ def save_layer(path, coords, X, y):
 
 def command_line(tool, **parameters):
     command = ["qgis_process", "--json", "run", f"gwr:{tool}", "-"]
-    subprocess.run(command, input=json.dumps({"inputs": parameters}), text=True, capture_output=True, check=True)
+    installed = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # so that only the first run compiles the plugin
+    job = json.dumps({"inputs": parameters})
+    subprocess.run(command, input=job, env=installed, text=True, capture_output=True, check=True)
 
 
 @functools.cache

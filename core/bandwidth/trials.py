@@ -8,6 +8,7 @@ import numpy as np
 
 from ..families import Family
 from ..solvers.local import Problem
+from ..solvers.products import FEW_COLUMNS
 from ..solvers.summary import FULL_LEVERAGE, held_out
 from ..spatial.kernels import ROUGH_TAIL, TAIL
 from ..spatial.lists import Lists
@@ -18,8 +19,6 @@ from ..support.linalg import MIN_VARIANCE, Factor, dot, product
 from ..support.task import Task
 
 BANDS_PER_PASS = 16
-FEW_GLOBALS = 8
-"""With more, gathering each list's values costs more than it saves."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,7 +79,8 @@ class Evaluator:
         start = None if start is None else start[:, firsts]
         betas = np.empty((len(problem.x), len(groups.centers) if groups else len(problem.response)), np.float32)
         windows = problem.windows
-        if problem.family.least_squares and not groups and len(problem.global_x) <= FEW_GLOBALS:
+        # With many global terms, gathering each list's values would cost more than it saves.
+        if problem.family.least_squares and not groups and len(problem.global_x) <= FEW_COLUMNS:
             windows = self.lists.serving(windows, bandwidths, task.local())
         for places, (beta, rows, mean, sums) in windows.sweep(
             bandwidths,

@@ -5,8 +5,8 @@ from scipy.sparse import csr_matrix, hstack
 
 from ..support.arrays import Floats, Indices
 
-SPARSE_SHARE = 0.08
-"""Columns are kept sparse if no more than this share of their values differ from the usual one."""
+FEW_COLUMNS, SPARSE_SHARE = 8, 0.08
+"""More columns than that are kept sparse, if no more than this share of their values differ from the usual one."""
 
 
 class Triangle:
@@ -71,6 +71,6 @@ class SparseProducts:
 def crossed(x: Floats, others: Floats, weight: Floats | None = None) -> Products | SparseProducts:
     """Every x_i·others_k, times the row's weight."""
     usual = np.quantile(others[:, :: others.shape[1] // 1000 + 1], 0.5, axis=1, keepdims=True, method="lower")
-    if len(others) and (others != usual).mean() <= SPARSE_SHARE:
+    if len(others) > FEW_COLUMNS and (others != usual).mean() <= SPARSE_SHARE:
         return SparseProducts(x, others, usual, weight)
     return Products(x, others, weight, pairs=False)

@@ -32,6 +32,11 @@ class Message:
         self.template = template
         self.values = values
 
+    @classmethod
+    def of(cls, template: str, values: dict[str, Any]) -> "Message":
+        """One that was stored, and so is in the catalog already."""
+        return cls(template, **values)
+
     def render(self, translate: Callable[[str], str] = str) -> str:
         return _Wording(translate).format(translate(self.template), **self.values)
 

@@ -159,7 +159,7 @@ class _Unpacker:
                 _check(self._views[stretch].layout.order, self.unpack(order))
                 return self._views[stretch]
             case ["message", [template, values]]:
-                return Message(template, **self.unpack(values))
+                return Message.of(template, self.unpack(values))
             case [kind, values]:
                 return self._classes[kind](**{name: self.unpack(each) for name, each in values.items()})
         return packed

@@ -133,7 +133,7 @@ def test_a_sparse_category_gives_what_a_dense_one_does(options, monkeypatch):
     fit = fit_gwr(coords, X, y, **given)
     assert isinstance(fit.core.surfaces.shared.problem.with_globals, products.SparseProducts)
     monkeypatch.setattr(products, "SPARSE_SHARE", 0)
-    monkeypatch.setattr(trials, "FEW_GLOBALS", 100)
+    monkeypatch.setattr(trials, "FEW_COLUMNS", 100)
     dense = fit_gwr(coords, X, y, **given)
     assert_allclose([each.aicc for each in fit.core.trail], [each.aicc for each in dense.core.trail], rtol=1e-7)
     assert_allclose(fit.standard_errors, dense.standard_errors, rtol=1e-6)

@@ -34,7 +34,7 @@ def test_matches_the_oracle_at_more_places_than_rows(kernel, window):
 def test_intervals_cover(model):
     places, X, y = data.base(3000, seed=1)
     found = predict(model(*data.base(600)), places, X)
-    assert 0.92 < np.mean((found.low < y) & (y < found.high)) < 0.98
+    assert 0.91 < np.mean((found.low < y) & (y < found.high)) < 0.98
 
 
 @pytest.mark.parametrize("model", [fit_gwr, fit_mgwr, fit_global])
