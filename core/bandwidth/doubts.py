@@ -51,7 +51,9 @@ class Curve:
         # However flat the curve, the best is not left with nothing near it.
         beside = [i for i in (best - 1, best) if 0 <= i < len(gaps) and wide[i]]
         doubtful[PIECES // 2, beside] = True
-        points = np.exp(_between(self.at, t))
+        # Away from the best, one bold try settles more of a wide gap than several timid ones.
+        bold = wide & ~np.isin(np.arange(len(gaps)), beside)
+        points = np.exp(_between(self.at, np.where(bold, t.clip(1 / 3, 2 / 3), t)))
         points[0], points[-1] = self.bandwidths[:-1], self.bandwidths[1:]
         points = points.round() if self.whole else points
         doubtful &= ~np.isin(points, self.bandwidths[self.errors == 0])

@@ -74,15 +74,13 @@ def typical_rows(size: int, count: int = TYPICAL_ROWS) -> Indices:
 def _floor(layout: Layout, wanted: int, sites: Indices) -> float:
     """The bandwidth at which the typical window holds this many of these sites."""
     windows, n = layout.windows, len(layout)
-    # Kernels that fade to zero give the farthest site no weight.
-    fades = windows.kernel.inverse is None and windows.kernel.degree != 0
     count = 2 * wanted
     while True:
         count = min(count, n)
         rows = typical_rows(n, int(np.clip(MAX_PAIRS // count, 5, TYPICAL_ROWS)))
         distances, neighbors = windows.neighborhood.nearest(count, rows)
         radii = _distance_to_site(distances, sites[neighbors], wanted)
-        within = (distances <= radii[:, None] * TIE).sum(1) + fades
+        within = (distances <= radii[:, None] * TIE).sum(1) + windows.kernel.fades
         found = np.isfinite(radii) & (within <= count)
         if found.mean() > 0.5:
             break

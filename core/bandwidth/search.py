@@ -44,8 +44,8 @@ SURROUNDINGS = 1.13 ** np.arange(-3, 4)
 SUPERSEDED = 0.16
 """In log bandwidth."""
 PASSES = {True: (8, 0.1, 0.4), False: (3, 0.16, 0.8)}
-"""By whether the fit is least squares: the most trials in a pass, how far apart, and the share of the tolerance that
-they are chosen with. Finding the neighbors costs as much as four such fits, so their passes do some work ahead."""
+"""By whether trials are quick: the most trials in a pass, how far apart, and the share of the tolerance that
+they are chosen with. Finding the neighbors costs as much as four quick ones, so their passes do some work ahead."""
 JAGGED = {"boxcar": 2.5, "band": 0.05, "cheap": 10.0, "least squares": 3.2, "iterated": 1.5}
 """How far the curve may wander between two trials, per root of trace times log distance."""
 CHEAP_PAIRS = 300_000
@@ -66,6 +66,8 @@ class Search:
     rough: set[float] = field(default_factory=set)
     """Bandwidths whose trials are only good for finding where to look."""
     _center: float | None = None
+    _scanned: float = math.inf
+    """The scan's best objective, if that was rough. Close trials show how much too high it was."""
 
     @property
     def size(self) -> int:
@@ -141,18 +143,21 @@ class Search:
         def take(some: list[float], groups: Groups | None) -> None:
             done = total - len(ladder)
             self._try(some, groups, task.part(done / total, (done + len(some)) / total))
-            self.rough.update(some if groups else ())
+            self.rough.update(some if groups and not groups.are_stacks else ())
             ladder[:] = [bandwidth for bandwidth in ladder if bandwidth not in some]
 
         resolution = max(SCAN_RESOLUTION, SCAN_WINDOWS / self.size)
+        groups = None
         while ladder and (groups := self.windows.groups(ladder[-rungs:][0], resolution, least)):
+            if groups.are_stacks:
+                break
             take(ladder[-rungs:], groups)
-        if not self.family.least_squares and len(ladder) > 2 and self._only_noise_below():
-            # Narrow windows are slow to iterate, so first see from one whether anything hides there.
+        if not self.evaluate.is_quick and len(ladder) > 2 and self._only_noise_below():
+            # Narrow windows are slow, so first see from one whether anything hides there.
             take(ladder[1:2], self.windows.groups(ladder[1], SCAN_RESOLUTION / 2))
             if self._only_noise_below():
                 return
-        take(ladder[:], None)
+        take(ladder[:], groups)
 
     def _only_noise_below(self) -> bool:
         """Whether the last two steps down bought parameters that fit only noise."""
@@ -170,6 +175,7 @@ class Search:
             self._try([b for b in every if b in self.rough or b not in self.trials], None, task)
             return
         self._center = center = self.best.bandwidth
+        self._scanned = self.objective(self.best) if center in self.rough else math.inf
         for count in range(MAX_REFINEMENTS):
             if not (wanted := self._doubts()):
                 break
@@ -211,7 +217,8 @@ class Search:
         errors = ROUGH_ERRORS * np.sqrt(traces / SCAN_RESOLUTION) * [trial.bandwidth in self.rough for trial in trail]
         # Rows that share windows lose much where the surfaces are steep, so the next wider rung may well be as good.
         if (wider := trail.index(best) + 1) < len(trail) and errors[wider]:
-            values[wider] = min(values[wider], values[wider - 1] + errors[wider] / 4)
+            least = min(values[wider], values[wider - 1] + errors[wider] / 4)
+            values[wider] = max(least, values[wider] - 2 * max(self._scanned - values[wider - 1], 0.0))
         curve = Curve(
             bandwidths=np.array([trial.bandwidth for trial in trail]),
             values=values,
@@ -221,7 +228,7 @@ class Search:
             is_cheap=self._is_cheap(best.bandwidth),
             whole=self.settings.adaptive,
         )
-        tries, spread, foresight = PASSES[self.family.least_squares]
+        tries, spread, foresight = PASSES[self.evaluate.is_quick]
         if not curve.doubts(self.tolerance, 1, spread):
             return sorted({best.bandwidth} & self.rough)
         return sorted(curve.doubts(self.tolerance * foresight, tries, spread))

@@ -58,6 +58,11 @@ class Evaluator:
         return np.repeat(*self._seen[nearest], axis=1).astype(float)
 
     @property
+    def is_quick(self) -> bool:
+        """Whether a trial costs much less than finding its neighbors."""
+        return self.problem.family.least_squares and len(self.problem.global_x) <= FEW_COLUMNS
+
+    @property
     def profile(self) -> bool:
         """The overdispersion is estimated again at each bandwidth."""
         return self.problem.family.overdispersion > 0
@@ -74,13 +79,12 @@ class Evaluator:
         problem, totals = self.problem, np.zeros(())
         means = np.empty((len(bandwidths), len(problem.response) if self.profile else 0))
         rows_each = len(problem.response) // len(groups.centers) if groups else 1
-        tail = ROUGH_TAIL if groups else problem.windows.tail(ROUGH_TAIL)
+        tail = ROUGH_TAIL if groups and not groups.are_stacks else problem.windows.tail(ROUGH_TAIL)
         start, firsts = self.start(bandwidths[-1]), groups.bounds[:-1] if groups else slice(None)
         start = None if start is None else start[:, firsts]
         betas = np.empty((len(problem.x), len(groups.centers) if groups else len(problem.response)), np.float32)
         windows = problem.windows
-        # With many global terms, gathering each list's values would cost more than it saves.
-        if problem.family.least_squares and not groups and len(problem.global_x) <= FEW_COLUMNS:
+        if self.is_quick and not groups:
             windows = self.lists.serving(windows, bandwidths, task.local())
         for places, (beta, rows, mean, sums) in windows.sweep(
             bandwidths,

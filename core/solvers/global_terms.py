@@ -9,7 +9,7 @@ from ..spatial.windows import Found
 from ..support.arrays import Floats, Indices
 from ..support.linalg import Factor, by_place, dot, product
 from ..support.task import Task
-from .local import Problem, Solution
+from .local import ALLOWED_GAP, ROUGH_GAP, Problem, Solution
 
 MAX_ROUNDS = 30
 TOLERANCE = 1e-5
@@ -89,7 +89,9 @@ def _smooth(problem: Problem, bandwidth: float, start: Floats | None, task: Task
             left -= (directions @ found["cross"])[:, 0]
         return {"beta": found["beta"], "directions": directions[:, 0], "left": left}
 
-    return problem.survey(bandwidth, more, of_rows, task, start=start)
+    return problem.survey(
+        bandwidth, more, of_rows, task, start=start, allowed=ALLOWED_GAP if len(problem.global_x) else ROUGH_GAP
+    )
 
 
 def _spread(problem: Problem, bandwidth: float, directions: Floats, values: Floats, task: Task) -> Floats:

@@ -1,8 +1,10 @@
 """Local regressions in a batch of tiles, at one bandwidth or several."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from ..data.response import Response, weighted
 from ..families import Family
 from ..spatial.interiors import Columns
 from ..spatial.survey import Survey
-from ..spatial.tiles import Tile, gather, places_of, spans
+from ..spatial.tiles import Tile, gather, places_of, runs, spans
 from ..spatial.windows import Found, Windows
 from ..support.arrays import Floats, Indices, Mask
 from ..support.linalg import Factor, by_place, dot, product
@@ -22,6 +24,8 @@ from .products import Products, SparseProducts, crossed
 
 ALLOWED_GAP = 0.015
 """In standard errors, at a patch's checks. Its other places were measured to stay under 0.05."""
+ROUGH_GAP = 0.3
+"""Where only the residuals matter."""
 SCALE_ROWS = 160
 
 
@@ -123,6 +127,7 @@ class Problem:
         places: Floats | None = None,
         rough: bool = False,
         start: Floats | None = None,
+        allowed: float = ALLOWED_GAP,
     ) -> Found:
         """Windows hold `beta`, the `inverse` of X'WAX, flags, and `more`, which is given that inverse.
 
@@ -146,13 +151,19 @@ class Problem:
 
         interior = self.family.least_squares
         return Survey(
-            self.windows, bandwidth, of_windows, of_places, gap, ALLOWED_GAP, places, interior, 2 * self.numbers
+            self.windows, bandwidth, of_windows, of_places, gap, allowed, places, interior, 2 * self.numbers
         ).run(task)
 
     def coefficients(self, bandwidth: float, places: Floats | None, task: Task) -> Floats:
         """Alone, and `rough`: (places, local terms)."""
         return self.survey(
-            bandwidth, lambda *_: {}, lambda _, found: {"beta": found["beta"]}, task, places=places, rough=True
+            bandwidth,
+            lambda *_: {},
+            lambda _, found: {"beta": found["beta"]},
+            task,
+            places=places,
+            rough=True,
+            allowed=ROUGH_GAP,
         )["beta"]
 
     def _typical_scale(self, bandwidth: float, task: Task) -> float:
@@ -195,27 +206,33 @@ class Solution:
     """X'WAX, with the penalty where there is one."""
     factor: Factor
 
-    def working(self, tile: Tile, span: slice, band: int, weights: Floats) -> Floats:
-        """`weights` times each window's own working weights A."""
-        weights = weighted(weights, self.problem.weight, tile.near(band))
+    def working(self, tile: Tile, span: slice, band: int, weights: Floats, run: slice = slice(None)) -> Floats:
+        """`weights` times each window's own working weights A, for a run of its rows."""
+        rows = tile.near(band)[run]
+        weights = weighted(weights, self.problem.weight, rows)
         if self.problem.family.least_squares:
             return weights
-        eta = _predict(self.gram_beta[:, band, span], self.problem.predictors.take(tile.near(band), 1))
+        eta = _predict(self.gram_beta[:, band, span], self.problem.predictors.take(rows, 1))
         return self.problem.family.working(eta, weights)
 
     def sums(self, columns: Columns, power: int = 1) -> Floats:
         """Σ w^power · A · column over each window: (columns, bandwidths, places)."""
         if self.problem.family.least_squares:
             return gather(self.batch, columns, power)
-        parts = []
-        for tile, span in zip(self.batch, spans(self.batch), strict=True):
-            values = columns(tile.near(-1)).T
-            parts.append(
-                [
-                    product(self.working(tile, span, band, tile.weights(band) ** power), values[:length])
-                    for band, length in enumerate(tile.lengths)
-                ]
+
+        def summed(tile: Tile, span: slice, band: int) -> Floats:
+            return _total(
+                product(
+                    self.working(tile, span, band, tile.weights(band, run) ** power, run),
+                    columns(tile.near(band)[run]).T,
+                )
+                for run in runs(tile.lengths[band])
             )
+
+        parts = [
+            [summed(tile, span, band) for band in range(len(tile.lengths))]
+            for tile, span in zip(self.batch, spans(self.batch), strict=True)
+        ]
         return np.concatenate(parts, axis=1).transpose(2, 0, 1)
 
     def cross(self, columns: Products | SparseProducts) -> Floats:
@@ -228,6 +245,19 @@ def _predict(beta: Floats, predictors: Floats) -> Floats:
     return product(np.vstack([beta, np.ones(beta.shape[1])]).T.astype(predictors.dtype), predictors)
 
 
+def _total(parts: Iterable[Floats]) -> Floats:
+    return reduce(np.add, parts)
+
+
+class _Run(NamedTuple):
+    """Some of a tile's rows: few enough that the work on them stays in the processor's cache."""
+
+    weights: Floats
+    predictors: Floats
+    y: Floats
+    pairs: Floats
+
+
 class _Iterations:
     """Reweighted least squares in every window, from the widest bandwidth to the narrowest."""
 
@@ -236,30 +266,31 @@ class _Iterations:
         # Newton's error is about the square of its last step. Single precision never reaches the sums of
         # squares, which tell what a window can identify.
         self.tolerance = 0.05 if rough else 1e-5
-        self.precision = precision = np.float32 if rough else np.float64
-        near = [tile.near(-1) for tile in batch]
-        self.data = [
-            (
-                problem.predictors.take(rows, 1).astype(precision, copy=False),
-                problem.response.y[rows].astype(precision, copy=False),
-                problem.pairs(rows).T,
-            )
-            for rows in near
-        ]
-        self.weights: list[Floats] = []
+        self.precision = np.float32 if rough else np.float64
+        self.data = [[self._values(tile.near(-1)[run]) for run in runs(tile.lengths[-1])] for tile in batch]
+        self.runs: list[list[_Run]] = []
+
+    def _values(self, rows: Indices) -> tuple[Floats, Floats, Floats]:
+        predictors, y = self.problem.predictors.take(rows, 1), self.problem.response.y[rows]
+        return predictors.astype(self.precision, copy=False), y.astype(self.precision), self.problem.pairs(rows).T
+
+    def _weighed(self, index: int, band: int) -> Iterator[_Run]:
+        tile = self.batch[index]
+        for run, (predictors, y, pairs) in zip(runs(tile.lengths[band]), self.data[index], strict=False):
+            weights = weighted(tile.weights(band, run), self.problem.weight, tile.near(band)[run])
+            count = weights.shape[1]
+            yield _Run(weights.astype(self.precision, copy=False), predictors[:, :count], y[:count], pairs[:count])
 
     def solve(self, start: Floats | None) -> Solution:
         problem, count = self.problem, self.spans[-1].stop
         beta = np.repeat(problem.start[:, None], count, axis=1) if start is None else start
         penalized, found = np.zeros(count, bool), []
         for band in reversed(range(len(self.batch[0].lengths))):
-            self.weights = [weighted(tile.weights(band), problem.weight, tile.near(band)) for tile in self.batch]
-            plain = problem.shrunk(self._gram(self.weights))
-            self.weights = [each.astype(self.precision, copy=False) for each in self.weights]
+            self.runs = [list(self._weighed(index, band)) for index in range(len(self.batch))]
             # A window that is separated stays so when it shrinks, so its flag carries over.
             beta, penalized, converged, gram_beta, gram, floor = maximize(
                 self._derivatives,
-                plain,
+                self._gram(None),
                 start=beta,
                 penalized=penalized,
                 penalty=problem.penalty,
@@ -269,40 +300,37 @@ class _Iterations:
             )
             # The last Hessian is good enough to rank by, if it is X'WAX at all.
             if not (self.rough and problem.family.is_canonical):
-                gram_beta, gram = (
-                    beta,
-                    problem.penalty.added_to(problem.shrunk(self._gram(self._working(beta))), penalized),
-                )
+                gram_beta, gram = beta, problem.penalty.added_to(self._gram(beta), penalized)
             found.append((beta, penalized, converged, gram_beta, gram, floor))
         beta, penalized, converged, gram_beta, gram, floor = (
             np.stack(each[::-1], -2) for each in zip(*found, strict=True)
         )
-        factor = Factor.of(gram, floor)
-        return Solution(problem, self.batch, beta, penalized, converged, gram_beta, gram, factor)
+        return Solution(problem, self.batch, beta, penalized, converged, gram_beta, gram, Factor.of(gram, floor))
 
-    def _working(self, beta: Floats) -> list[Floats]:
-        return [
-            self.problem.family.working(_predict(beta[:, span], predictors[:, : w.shape[1]]), w)
-            for span, w, (predictors, _, _) in zip(self.spans, self.weights, self.data, strict=True)
+    def _gram(self, beta: Floats | None) -> Floats:
+        """X'WAX, or without coefficients X'WX; with any shrinkage."""
+
+        def weights(run: _Run, span: slice) -> Floats:
+            if beta is None:
+                return run.weights
+            return self.problem.family.working(_predict(beta[:, span], run.predictors), run.weights)
+
+        sums = [
+            _total(product(weights(run, span), run.pairs) for run in own)
+            for span, own in zip(self.spans, self.runs, strict=True)
         ]
-
-    def _gram(self, weights: list[Floats]) -> Floats:
-        sums = [product(w, pairs[: w.shape[1]]) for w, (_, _, pairs) in zip(weights, self.data, strict=True)]
-        return self.problem.pairs.gram(np.concatenate(sums).T)
+        return self.problem.shrunk(self.problem.pairs.gram(np.concatenate(sums).T))
 
     def _derivatives(self, beta: Floats, active: Indices) -> tuple[Floats, Floats]:
-        gradients, hessians = [], []
-        bounds = active.searchsorted([0, *(span.stop for span in self.spans)]).tolist()
+        problem, bounds = self.problem, active.searchsorted([0, *(span.stop for span in self.spans)]).tolist()
         extended = np.vstack([beta, np.ones(len(active))]).T.astype(self.precision, order="C")
-        for i, (w, (predictors, y, pairs)) in enumerate(zip(self.weights, self.data, strict=True)):
-            first, last, length = bounds[i], bounds[i + 1], w.shape[1]
-            if first < last:
-                weights = w if last - first == len(w) else w[active[first:last] - self.spans[i].start]
-                eta = product(extended[first:last], predictors[:, :length])
-                score, curvature = self.problem.family.newton(y[:length], eta, weights)
-                gradients.append(product(score, predictors[:-1, :length].T))
-                hessians.append(product(curvature, pairs[:length]))
-        problem, gradient = self.problem, np.concatenate(gradients, dtype=float).T
+        gradient, sums = np.zeros(beta.shape[::-1]), np.zeros((len(active), len(problem.pairs)))
+        for span, own, (first, last) in zip(self.spans, self.runs, pairwise(bounds), strict=True):
+            for w, predictors, y, pairs in own if first < last else ():
+                weights = w if last - first == len(w) else w[active[first:last] - span.start]
+                score, curvature = problem.family.newton(y, product(extended[first:last], predictors), weights)
+                gradient[first:last] += product(score, predictors[:-1].T)
+                sums[first:last] += product(curvature, pairs)
         if problem.shrinkage is not None:
-            gradient = gradient - problem.shrinkage[:, None] * (beta - problem.start[:, None])
-        return gradient, problem.shrunk(problem.pairs.gram(np.concatenate(hessians).T))
+            gradient -= problem.shrinkage * (beta.T - problem.start)
+        return gradient.T, problem.shrunk(problem.pairs.gram(sums.T))

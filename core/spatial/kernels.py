@@ -30,6 +30,11 @@ class Kernel:
     degree: int | None = None
     """Set if the weight inside the radius is (1 - u²) to this power."""
 
+    @property
+    def fades(self) -> bool:
+        """Whether a row at the radius has no weight."""
+        return self.inverse is None and self.degree != 0
+
     def reach(self, tail: float = TAIL) -> float:
         """The u past which every weight is below `tail`."""
         return self.inverse(-math.log(tail)) if self.inverse else 1.0

@@ -83,8 +83,9 @@ class Lists:
         space, kernel, widest = windows.neighborhood, windows.kernel, int(bandwidths[-1])
         most = min(MOST_PAIRS // space.size, MOST_NEIGHBORS, space.size)
         # Rows that tie with the last must have no weight.
-        fades = kernel.inverse is None and kernel.degree != 0
-        if not (isinstance(space, Space) and windows.adaptive and fades and not windows.limit and widest <= most):
+        if not (
+            isinstance(space, Space) and windows.adaptive and kernel.fades and not windows.limit and widest <= most
+        ):
             return windows
         if space.deepest_stack >= bandwidths[0]:  # a window there grows to the next site, which its list may lack
             return windows

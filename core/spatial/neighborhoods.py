@@ -19,6 +19,7 @@ MAX_TILE_PLACES = 256
 MAX_TILE_PAIRS = 1_000_000
 TILE_OVERHEAD = 40_000
 """The interpreter's cost of one more tile, in place-row pairs."""
+DEEP_STACK = 1000
 MIN_INTERIOR = 1500
 """Fewer rows than this are cheaper to weigh one by one."""
 
@@ -75,7 +76,7 @@ def halving_bounds(size: int, most: int) -> Indices:
 
 def block_size(places: int) -> int:
     """It depends on the data alone, so that sums round alike for any number of threads."""
-    return min(max(places // 8, 256), 4096) + 1
+    return min(max(places // 8, min(places // 2, 512), 256), 4096) + 1
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,14 @@ class Space:
         return False
 
     def nearest(self, count: int, rows: Indices) -> tuple[Floats, Indices]:
-        return self.nearest_to(count, self.points[rows])
+        if self.deepest_stack < DEEP_STACK:
+            return self.nearest_to(count, self.points[rows])
+        asked = np.arange(self.size)
+        for stack in self.stacks(DEEP_STACK):  # the tree would go through all of a stack for each of its rows
+            asked[stack] = stack[0]
+        distinct, positions = np.unique(asked[rows], return_inverse=True)
+        distances, neighbors = self.nearest_to(count, self.points[distinct])
+        return distances[positions], neighbors[positions]
 
     def nearest_to(self, count: int, places: Floats, threads: int = 1) -> tuple[Floats, Indices]:
         return self.tree.query(places, np.arange(1, count + 1), workers=threads)
@@ -249,7 +257,10 @@ class _Descent:
         if reach.adaptive:
             certain = int(from_center.searchsorted(inner))
             ranks = self.ranks - certain - len(cell.interior or ())
-            radii2 = ranked(distances2[:, certain:], ranks)
+            candidates = distances2[:, certain:]
+            if self.stacked:  # selection is slow among thousands of ties
+                candidates = candidates[:, _repeats(cell.points[certain:]) <= ranks[-1]]
+            radii2 = ranked(candidates, ranks)
             if self.stacked and not cell.interior:
                 radii2 = grown(radii2, distances2)
         else:
@@ -264,6 +275,12 @@ class _Descent:
         squared_ends = np.sqrt(radii2[-1]) * reach.kernel.reach(reach.tail**0.5) + offsets
         squared_length = int(from_center.searchsorted(squared_ends.max() * TIE, side="right"))
         return Tile(reach, numbers, cell.rows, distances2, radii2, lengths, cutoffs2, interior, squared_length)
+
+
+def _repeats(points: Floats) -> Indices:
+    """For each point, how many just before it are the same."""
+    positions = np.arange(len(points))
+    return positions - np.maximum.accumulate(positions * np.diff(points, axis=0, prepend=np.nan).any(1))
 
 
 def _halves(cell: _Cell) -> list[_Cell]:

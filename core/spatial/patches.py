@@ -10,7 +10,7 @@ from ..support.linalg import product
 
 DEGREE = 4
 CHECKS = 6
-NEGLIGIBLE = 1e-6
+NEGLIGIBLE = 1e-4
 """A monomial that earlier ones explain to within this needs no node, as on a line or a small part of the globe."""
 
 
@@ -41,10 +41,9 @@ class Patch:
         low, high = points.min(0), points.max(0)
         scale = (high - low).max() / 2 + 1e-300
         axes = np.ascontiguousarray((points - (low + high) / 2).T / scale)
-        monomials = [each for degree in range(DEGREE + 1) for each in _monomials(axes, degree)]
         if radii is not None:
-            stretch = (radii - radii.mean()) / scale
-            monomials += [stretch, *(stretch * axes), stretch * stretch]
+            axes = np.vstack([axes, (radii - radii.mean()) / scale])
+        monomials = [each for degree in range(DEGREE + 1) for each in _monomials(axes, degree)]
         left, nodes, basis = np.array([*monomials, *_monomials(axes, DEGREE + 1)]), [], []
         checks = np.linspace(0, len(places) - 1, 2 * CHECKS + 1).astype(int)[1::2].tolist()
         for index, values in enumerate(left):
@@ -64,6 +63,11 @@ class Patch:
     def solved(self) -> Indices:
         """The places that need windows of their own: the nodes, then the checks."""
         return self.places[np.append(self.nodes, self.checks)]
+
+    @property
+    def is_worth_trying(self) -> bool:
+        """A node's window costs more than that of a place among its neighbors, and the try may fail."""
+        return len(self.places) >= 3 * len(self.solved)
 
     def spread(self, found: dict[str, np.ndarray], at: Indices | slice) -> dict[str, np.ndarray]:
         """From arrays whose first entries are the nodes', to the places at these positions. Flags are the first's."""

@@ -16,13 +16,14 @@ from .patches import DEGREE, Patch
 from .tiles import Tile, places_of, radii_of
 from .windows import BATCH_NUMBERS, Found, Windows, store
 
-FEWEST_PLACES = 120
+FEWEST_PLACES = 80
 """A smaller patch would save too little."""
 FIRST_PATCHES = 8
 """To a window, or to the whole area if that is smaller."""
-NEEDS_RADII = 0.5
-"""A patch's diameter over its radius."""
-CHEAP_RADII = 20_000
+WIDEST = 1.5
+NEEDS_RADII = 0.35
+"""The share of the widest diameter below which a patch that fails gets exact radii."""
+CHEAP_RADII = 200_000
 """Up to so many neighbors, exact radii cost less than patches that fail for lack of them."""
 
 
@@ -56,10 +57,10 @@ class Survey:
         patches, rest = self._first_patches(task.local())
         count, shortened = 0, bool(patches)
         while patches:
-            failed = self._try(patches, task.part(0, 0.7).round(count))
-            patches = self._patches([cell for cell in failed if len(cell.places) >= FEWEST_PLACES], task.local())
-            small = [cell.places for cell in failed if len(cell.places) < FEWEST_PLACES]
-            count, rest = count + 1, np.concatenate([rest, *small])
+            small = [patch.places for patch in patches if not patch.is_worth_trying]
+            worthy = [patch for patch in patches if patch.is_worth_trying]
+            failed = self._try(worthy, task.part(0, 0.7).round(count)) if worthy else []
+            patches, count, rest = self._patches(failed, task.local()), count + 1, np.concatenate([rest, *small])
         for visited, found in self.windows.sweep(
             [self.bandwidth],
             lambda batch: self._finish(places_of(batch), self._solve(batch), np.nan),
@@ -121,8 +122,7 @@ class Survey:
         )
         for patch, places in zip(patches, solved, strict=True):
             own = {name: values[order.searchsorted(places)] for name, values in found.items()}
-            # Checks cannot vouch for a patch that is wider than its windows.
-            excess = patch.diameter / (own["radii"].min() * self.windows.kernel.width**0.5)
+            excess = patch.diameter / (own["radii"].min() * self._widest)
             gap = self._gap(patch, own) if excess <= 1 else np.inf
             if gap > self.allowed:
                 failed += self._next_tries(patch, excess, gap)
@@ -153,27 +153,35 @@ class Survey:
         if needs_radii and not patch.knows_radii:
             return [Cell(patch.places, True)]
         shrink = max(excess, 1.0) if np.isinf(gap) else min((gap / self.allowed) ** (1 / DEGREE), 2.0)
-        return [Cell(part, needs_radii) for part in self._parts(patch.places, patch.diameter / shrink)]
+        return [Cell(part, needs_radii) for part in self._within(patch.places, patch.diameter / shrink * 0.999)]
 
     def _patches(self, cells: list[Cell], task: Task) -> list[Patch]:
         if wanted := [places for places, needs_radii in cells if needs_radii and np.isnan(self._radii[places[0]])]:
             only = np.sort(np.concatenate(wanted))
             self._radii[only] = self.windows.radii(self.bandwidth, task, self.places, only)
 
-        def patch(cell: Cell) -> Patch:
-            return Patch.of(
-                cell.places, self._points[cell.places], self._radii[cell.places] if cell.needs_radii else None
-            )
+        def patches(cell: Cell) -> list[Patch]:
+            radius = self._radii[cell.places].min() if cell.needs_radii else np.inf if adaptive else self.bandwidth
+            return [
+                Patch.of(part, self._points[part], self._radii[part] if cell.needs_radii else None)
+                for part in self._within(cell.places, radius * self._widest)
+            ]
 
-        return list(task.map(patch, cells))
+        adaptive = self.windows.adaptive
+        return [patch for some in task.map(patches, cells) for patch in some]
 
-    def _parts(self, cell: Indices, diameter: float) -> Iterator[Indices]:
-        """Its halves, halved again until they are within the diameter."""
-        for half in (cell[: len(cell) // 2], cell[len(cell) // 2 :]):
-            if len(half) >= FEWEST_PLACES and np.linalg.norm(np.ptp(self._points[half], axis=0)) > diameter:
-                yield from self._parts(half, diameter)
-            else:
-                yield half
+    def _within(self, cell: Indices, diameter: float) -> Iterator[Indices]:
+        """It is halved until the parts are within the diameter, or too small for a patch."""
+        if len(cell) < FEWEST_PLACES or np.linalg.norm(np.ptp(self._points[cell], axis=0)) <= diameter:
+            yield cell
+        else:
+            for half in np.split(cell, [len(cell) // 2]):
+                yield from self._within(half, diameter)
+
+    @property
+    def _widest(self) -> float:
+        """A patch's diameter over its windows' radius. Checks could not vouch for a wider one."""
+        return WIDEST * self.windows.kernel.width**0.5
 
     @cached_property
     def _radii(self) -> Floats:

@@ -55,9 +55,9 @@ class Tile:
         """The rows that `weights` covers."""
         return self.rows[: self.lengths[band]]
 
-    def weights(self, band: int = 0) -> Floats:
-        """Kernel weights, (places, rows), at the bandwidth with this index."""
-        return self._weigh(slice(band, band + 1), slice(self.lengths[band]))[0]
+    def weights(self, band: int = 0, run: slice | None = None) -> Floats:
+        """Kernel weights, (places, rows), at the bandwidth with this index; of all its rows, or a run of them."""
+        return self._weigh(slice(band, band + 1), run or slice(self.lengths[band]))[0]
 
     def inside(self, widen: float = 1.0) -> Mask:
         """Which rows lie within each place's radius, its square multiplied by `widen`."""
@@ -92,6 +92,8 @@ class Tile:
         sums = np.zeros(0)
         rows = self.near(-1)[: self.squared_length if power == 2 else None]
         for start in range(0, max(len(rows), 1), CHUNK):
+            if start and self._is_beyond(slice(start, start + CHUNK)):
+                continue
             values = columns(rows[start : start + CHUNK]).T
             if not start:
                 sums = np.zeros((*self.radii2.shape, values.shape[1]))
@@ -105,6 +107,11 @@ class Tile:
             degree = (self.reach.kernel.degree or 0) * power
             sums += [self.interior.sums(columns, degree, radii2) for radii2 in self.radii2]
         return sums
+
+    def _is_beyond(self, rows: slice) -> bool:
+        """Whether they have no weight, as a deep stack has not where it sets the radius."""
+        is_stack = self.distances2[0, rows][0] == self.distances2[0, rows][-1] and self.reach.kernel.fades
+        return is_stack and bool((self.distances2[:, rows].min(1) >= self.radii2[-1]).all())
 
     def _weigh(self, bands: slice, rows: slice) -> Floats:
         distances2 = self.distances2[:, rows]
@@ -125,6 +132,11 @@ class Tile:
                 yield slice(first, band)
                 first = band
         yield slice(first, len(lengths))
+
+
+def runs(length: int) -> list[slice]:
+    """Of a tile's first rows. There is one even if there are none."""
+    return [slice(start, min(start + CHUNK, length)) for start in range(0, max(length, 1), CHUNK)]
 
 
 def ranked(distances2: Floats, ranks: Indices) -> Floats:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
@@ -18,11 +18,11 @@ from .tiles import Reach, Tile, gather, places_of, radii_of
 Result = TypeVar("Result")
 Found = dict[str, np.ndarray]
 
-BATCH_NUMBERS = 1_000_000
+BATCH_NUMBERS = 2_000_000
 """A batch of tiles holds about this many numbers, which bounds memory and the time to cancel."""
 EXACT_ROWS = 5000
 """Up to this size no window is interpolated, and no kernel is ended early for a trial or a robust error."""
-WIDE_ROWS = {False: 1500, True: 8000}
+WIDE_ROWS = {False: 3000, True: 12_000}
 """Windows that are worth fewer rows are not interpolated; by whether interiors make exact ones cheap."""
 
 
@@ -32,6 +32,8 @@ class Groups:
 
     bounds: Indices
     centers: Floats
+    are_stacks: bool = False
+    """Whether only rows on one spot share a window, which is exact."""
 
     @property
     def sizes(self) -> Indices:
@@ -50,6 +52,8 @@ class Windows:
     kernel: Kernel
     adaptive: bool
     limit: int | None = None
+    _radii: dict[float, Floats] = field(default_factory=dict, init=False, compare=False)
+    """The rows' own, at the last bandwidth that they were asked for."""
 
     def groups(self, bandwidth: float, resolution: float, least: float = 2.0) -> Groups | None:
         """Groups so small that a window spans `resolution` of them.
@@ -67,7 +71,7 @@ class Windows:
             return None
         # The cost lies in the dense areas, so weigh each group by its rows.
         typical = (np.diff(found[0]) ** 2).sum() / self.neighborhood.size
-        return Groups(*found) if typical >= 0.75 * least else None
+        return Groups(*found, are_stacks=self.adaptive and size < least) if typical >= 0.75 * least else None
 
     def wide_rows(self, bandwidth: float, *, interior: bool) -> float:
         """What a typical window is worth if interpolating may pay, or else 0. A sharp edge is too rough for it."""
@@ -138,10 +142,16 @@ class Windows:
         return (tile for block in self.neighborhood.blocks_at(reach, rows) for tile in block)
 
     def radii(self, bandwidth: float, task: Task, places: Floats | None = None, only: Indices | None = None) -> Floats:
+        if places is None and (known := self._radii.get(bandwidth)) is not None:
+            return known if only is None else known[only]
         edge = replace(self, kernel=KERNELS["boxcar"])  # it needs no row but those near the radius
-        return edge.collect(
+        found = edge.collect(
             bandwidth, lambda batch: {"radii": radii_of(batch)}, task, places=places, only=only, interior=True
         )["radii"]
+        if places is None and len(found) == self.neighborhood.size:
+            self._radii.clear()
+            self._radii[bandwidth] = found
+        return found
 
     def collect(
         self,
