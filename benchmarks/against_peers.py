@@ -17,20 +17,28 @@ PATIENCE = 60
 
 
 def continuous(folder):
-    header = "Ours (s)", "FastGWR (s)", "mgwr (s)", "pygwmodel (s)", "Against the fastest", "AICc, ours less the best"
+    header = (
+        "Ours (s)",
+        "FastGWR (s)",
+        "mgwr (s)",
+        "pygwmodel (s)",
+        "Against FastGWR",
+        "Against the fastest",
+        "AICc, ours less the best",
+    )
     table("Rows", *header)
     for n in (1000, 5000, 10_000):
         rows = sales(folder, n)
         ours, fit = median_time(fit_gwr, *rows, errors="classic")
         seconds, aiccs = zip(*(peer(*rows) for peer in (peers.fastgwr, peers.mgwr, peers.pygwmodel)), strict=True)
-        row(n, ours, *seconds, times(min(seconds) / ours), f"{fit.aicc - min(aiccs):+.1f}")
+        row(n, ours, *seconds, times(seconds[0] / ours), times(min(seconds) / ours), f"{fit.aicc - min(aiccs):+.1f}")
     with tempfile.TemporaryDirectory() as scratch:
         job = save_layer(f"{scratch}/in.gpkg", *rows) | {"OUTPUT": f"{scratch}/out.gpkg"}
         for name, (ours, _) in {
             "10,000, with the default robust errors": median_time(fit_gwr, *rows),
             "10,000, all of `qgis_process`": median_time(command_line, "gwr", **job, REPORT=f"{scratch}/out.html"),
         }.items():
-            row(name, ours, *seconds, times(min(seconds) / ours), "")
+            row(name, ours, *seconds, times(seconds[0] / ours), times(min(seconds) / ours), "")
 
 
 def generalized(_):

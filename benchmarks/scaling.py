@@ -12,9 +12,7 @@ from .measure import alone, median_time, row, table, timed, times
 
 
 def fitted(model, n, data, options):
-    seconds, fit = timed(
-        model, *generated(n, **data), **options, **({} if model is fit_learner else {"errors": "classic"})
-    )
+    seconds, fit = timed(model, *generated(n, **data), **options)
     return seconds, round(fit.bandwidth)
 
 
@@ -22,11 +20,8 @@ def sizes(_):
     table("Work", "Rows", "Bandwidth", "Seconds", "Peak GB")
     cases = [
         *(("continuous", fit_gwr, n, {}, {}) for n in (200, 10_000, 100_000, 1_000_000)),
-        *(("continuous, finer pattern", fit_gwr, n, {"waves": (n / 10_000) ** 0.5}, {}) for n in (100_000, 1_000_000)),
         ("continuous, clustered", fit_gwr, 100_000, {"clustered": True}, {}),
-        ("continuous, no local variation", fit_gwr, 100_000, {"strength": 0}, {}),
-        ("continuous, faint variation", fit_gwr, 100_000, {"strength": 0.02}, {}),
-        *(("continuous, 20 fields", fit_gwr, n, {"fields": 20, "waves": 3}, {}) for n in (10_000, 100_000)),
+        ("continuous, 20 fields", fit_gwr, 100_000, {"fields": 20, "waves": 3}, {}),
         ("binary", fit_gwr, 100_000, {"family": "binomial", "waves": 3}, {"family": "binomial"}),
         ("binary", fit_gwr, 1_000_000, {"family": "binomial", "waves": 10}, {"family": "binomial"}),
         (

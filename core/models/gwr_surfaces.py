@@ -1,7 +1,7 @@
 """A GWR model: its coefficients and their variances at any places."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -50,15 +50,15 @@ class GwrSurfaces:
     def estimate(self, points: Floats | None, design: Floats | None, task: Task) -> Estimates:
         """With no points, at the model's own rows."""
         problem, terms = self.shared.problem, self.frame.terms
-        values = columns_of(problem.x)
+        # Whether a place is outside its window's values cannot be interpolated, so wide windows take a pass for it.
+        outside = None if points is None or design is None else partial(self._outside, columns_of(problem.x), design)
+        is_wide = bool(problem.windows.wide_rows(self.bandwidth, interior=problem.family.least_squares))
 
         def more(solution: Solution, inverse: Floats) -> Found:
             floor = WEAK * self._overall_shares[:, None] * solution.factor.pivots[0, 0]
             weak = (solution.factor.pivots[:, 0] < floor) & ~solution.penalized[0] & ~solution.factor.dropped[:, 0]
             found = self._uncertainty(solution, inverse) | {"weak": weak.T, "converged": solution.converged[0]}
-            if points is not None and design is not None:
-                found["outside"] = self._outside(solution.batch, values, design[:, places_of(solution.batch)])
-            return found
+            return found | (outside(solution.batch) if outside and not is_wide else {})
 
         def of_places(places: Indices, windows: Found) -> Found:
             own = np.zeros((len(places), len(terms))) if design is None else design[:, places].T
@@ -83,13 +83,15 @@ class GwrSurfaces:
                 result["leverage"] = (found.through[:, -1] * own[:, terms.local]).sum(1)
                 if self.shared.dependence:
                     result["leverage"] += dot(found.left[:, -1].T, self.shared.dependence.sensitivity[:, places])
-            elif design is not None:
-                result["outside"] = outside = self.frame.outside(own.T, FAR_OUTSIDE)
-                outside[:, terms.local] = windows["outside"] | self.frame.outside(own.T)[:, terms.local]
+            elif "outside" in windows:
+                result["outside"] = windows["outside"]
             return result
 
         start = self.shared.start if points is None else None
-        return Estimates(**problem.survey(self.bandwidth, more, of_places, task, places=points, start=start))
+        found = problem.survey(self.bandwidth, more, of_places, task, places=points, start=start)
+        if outside and is_wide:
+            found |= problem.windows.edges.collect(self.bandwidth, outside, task.local(), places=points, interior=True)
+        return Estimates(**found)
 
     def null_maxima(self, noise: Noise, task: Task) -> Floats:
         problem, terms, draws = self.shared.problem, self.frame.terms, noise.draws
@@ -229,11 +231,12 @@ class GwrSurfaces:
             found[:, terms.globals] = self.shared.problem.gamma * known, variances
         return found
 
-    def _outside(self, batch: list[Tile], values: Columns, own: Floats) -> Mask:
-        """Where local terms are beyond the window's values, though within those of all the rows."""
-        local = self.frame.terms.local
-        beyond = [tile.outside(values, own[local, span].T) for tile, span in zip(batch, spans(batch), strict=True)]
-        return np.vstack(beyond) & ~self.frame.outside(own)[:, local]
+    def _outside(self, values: Columns, design: Floats, batch: list[Tile]) -> Found:
+        own, local = design[:, places_of(batch)], self.frame.terms.local
+        outside = self.frame.outside(own, FAR_OUTSIDE)
+        for tile, span in zip(batch, spans(batch), strict=True):
+            outside[span, local] = tile.outside(values, own[local, span].T)
+        return {"outside": outside}
 
     def _global_noise(self, noise: Noise) -> Floats:
         """How the global coefficients answer the noise: (global terms, draws)."""

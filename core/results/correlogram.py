@@ -1,6 +1,6 @@
 """How alike the noise of nearby rows is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -8,6 +8,7 @@ from scipy.spatial import cKDTree
 from ..data.layout import Layout
 from ..data.panel import Panel
 from ..spatial.rings import Ring, Rows
+from ..spatial.tiles import runs
 from ..support.arrays import TINY, Floats, Indices
 from ..support.linalg import dot, product
 from ..support.task import Task
@@ -50,22 +51,28 @@ def correlations(layout: Layout, model: Linearized, rings: list[Ring], task: Tas
     moments = Moments(values)
     if single := np.isinf(model.bandwidth):
         values = dot(regress(moments.square(moments.totals()))[1], values)[None]
-    around = [ring.sums(np.vstack([values, np.ones(n)])) for ring in rings]
+    counted = np.vstack([values, np.ones(n)])
+    around, values = [ring.sums(counted) for ring in rings], counted[:-1]
 
-    def correlate(contrast: Floats, rows: Rows, weights: Floats) -> Iterator[tuple[float, float]]:
-        squares, residuals = weights * weights, product(contrast, values[:, rows])
-        weighted, total = squares * residuals, squares.sum(1) + TINY
-        variance = (weighted * residuals).sum(1) / total + TINY
-        centering = total / (weights.sum(1) ** 2 + TINY)  # what fitting the window's level takes away
-        for sums in (each(rows) for each in around):
-            pairs = product(squares, sums[-1:].T)[:, 0] + TINY
-            covariance = (product(weighted, sums[:-1].T) * contrast).sum(1) / pairs
-            say = np.minimum(pairs / total, 1.0)
-            yield (say * (covariance.clip(-variance, variance) / variance + centering)).sum(), say.sum()
+    def correlate(contrast: Floats, parts: Iterable[tuple[Rows, Floats]]) -> Floats:
+        """From runs of the windows' rows, with their weights: each ring's say times its correlation, and its say."""
+        own, by_ring = np.zeros((3, len(contrast))), np.zeros((2, len(rings), len(contrast)))
+        for rows, weights in parts:
+            squares, residuals = weights * weights, product(contrast, values[:, rows])
+            weighted = squares * residuals
+            own += weights.sum(1), squares.sum(1), (weighted * residuals).sum(1)
+            for ring, sums in enumerate(each(rows) for each in around):
+                by_ring[0, ring] += product(squares, sums[-1:].T)[:, 0]
+                by_ring[1, ring] += (product(weighted, sums[:-1].T) * contrast).sum(1)
+        total, pairs = own[1] + TINY, by_ring[0] + TINY
+        variance, say = own[2] / total + TINY, np.minimum(pairs / total, 1.0)
+        centering = total / (own[0] ** 2 + TINY)  # what fitting the window's level takes away
+        found = (by_ring[1] / pairs).clip(-variance, variance) / variance + centering
+        return np.column_stack([(say * found).sum(1), say.sum(1)])
 
     totals = np.zeros((len(rings), 2))
     if single:
-        totals += list(correlate(np.ones((1, 1)), slice(None), np.ones((1, n))))
+        totals += correlate(np.ones((1, 1)), [(slice(None), np.ones((1, n)))])
     else:
         spread = (np.arange(SAMPLED_WINDOWS) * (5**0.5 - 1) / 2 + 0.5) % 1  # any first few of these are even too
         held = sum(each(slice(None, None, n // 256 + 1))[-1].mean() for each in around) + 1
@@ -74,7 +81,7 @@ def correlations(layout: Layout, model: Linearized, rings: list[Ring], task: Tas
         ):
             task.report()
             contrast = regress(moments.square(tile.sums(moments)[0].T))[1]
-            totals += list(correlate(contrast.T, tile.near(), tile.weights()))
+            totals += correlate(contrast.T, ((tile.rows[run], tile.weights(0, run)) for run in runs(tile.lengths[0])))
     found = (totals[:, 0] / (totals[:, 1] + TINY)).clip(0, 1)
     # Far rings hold many pairs, so a chance correlation there would count for much.
     spatial = np.array([not ring.is_site for ring in rings]) & (totals[:, 1] > 1e-9)

@@ -76,15 +76,15 @@ class Moments:
         return len(self.values)
 
     @cached_property
-    def _by_row(self) -> Floats:
-        return np.ascontiguousarray(np.vstack([self.values, *self.others]).T)
+    def _parts(self) -> list[Floats]:
+        return [np.ascontiguousarray(each) for each in (self.values, *self.others)]
 
     @cached_property
     def _pairs(self) -> Triangle:
         return Triangle(self.size)
 
     def __call__(self, rows: Indices) -> Floats:
-        parts = np.ascontiguousarray(self._by_row.take(rows, 0).T).reshape(-1, self.size, len(rows))
+        parts = np.array([each.take(rows, 1) for each in self._parts])
         left, right = parts.take(self._pairs.left, 1), parts.take(self._pairs.right, 1)
         found = np.empty((left.shape[0] * left.shape[1] + 1, len(rows)))
         found[-1], products = 1.0, found[:-1].reshape(left.shape)

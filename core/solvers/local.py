@@ -27,6 +27,7 @@ ALLOWED_GAP = 0.015
 ROUGH_GAP = 0.3
 """Where only the residuals matter."""
 SCALE_ROWS = 160
+KEPT_ROWS = 200_000
 
 
 @dataclass(frozen=True)
@@ -267,26 +268,32 @@ class _Iterations:
         # squares, which tell what a window can identify.
         self.tolerance = 0.05 if rough else 1e-5
         self.precision = np.float32 if rough else np.float64
-        self.data = [[self._values(tile.near(-1)[run]) for run in runs(tile.lengths[-1])] for tile in batch]
-        self.runs: list[list[_Run]] = []
+        self.data = [problem.predictors.take(tile.near(-1), 1) for tile in batch]
+        self.band = 0
+        self.kept: dict[int, list[_Run]] = {}
 
-    def _values(self, rows: Indices) -> tuple[Floats, Floats, Floats]:
-        predictors, y = self.problem.predictors.take(rows, 1), self.problem.response.y[rows]
-        return predictors.astype(self.precision, copy=False), y.astype(self.precision), self.problem.pairs(rows).T
+    def _runs(self, index: int) -> Iterable[_Run]:
+        """A tile's, at the current bandwidth. Those of a very wide one would fill the memory, so they are not kept."""
+        if self.batch[index].lengths[self.band] > KEPT_ROWS:
+            return self._weighed(index)
+        if index not in self.kept:
+            self.kept[index] = list(self._weighed(index))
+        return self.kept[index]
 
-    def _weighed(self, index: int, band: int) -> Iterator[_Run]:
-        tile = self.batch[index]
-        for run, (predictors, y, pairs) in zip(runs(tile.lengths[band]), self.data[index], strict=False):
-            weights = weighted(tile.weights(band, run), self.problem.weight, tile.near(band)[run])
-            count = weights.shape[1]
-            yield _Run(weights.astype(self.precision, copy=False), predictors[:, :count], y[:count], pairs[:count])
+    def _weighed(self, index: int) -> Iterator[_Run]:
+        problem, tile = self.problem, self.batch[index]
+        for run in runs(tile.lengths[self.band]):
+            rows, predictors = tile.rows[run], self.data[index][:, run]
+            values = weighted(tile.weights(self.band, run), problem.weight, rows), predictors, problem.response.y[rows]
+            weights, rounded, y = (each.astype(self.precision, copy=False) for each in values)
+            yield _Run(weights, rounded, y, problem.pairs.of(predictors).T)
 
     def solve(self, start: Floats | None) -> Solution:
         problem, count = self.problem, self.spans[-1].stop
         beta = np.repeat(problem.start[:, None], count, axis=1) if start is None else start
         penalized, found = np.zeros(count, bool), []
         for band in reversed(range(len(self.batch[0].lengths))):
-            self.runs = [list(self._weighed(index, band)) for index in range(len(self.batch))]
+            self.band, self.kept = band, {}
             # A window that is separated stays so when it shrinks, so its flag carries over.
             beta, penalized, converged, gram_beta, gram, floor = maximize(
                 self._derivatives,
@@ -316,8 +323,8 @@ class _Iterations:
             return self.problem.family.working(_predict(beta[:, span], run.predictors), run.weights)
 
         sums = [
-            _total(product(weights(run, span), run.pairs) for run in own)
-            for span, own in zip(self.spans, self.runs, strict=True)
+            _total(product(weights(run, span), run.pairs) for run in self._runs(index))
+            for index, span in enumerate(self.spans)
         ]
         return self.problem.shrunk(self.problem.pairs.gram(np.concatenate(sums).T))
 
@@ -325,9 +332,9 @@ class _Iterations:
         problem, bounds = self.problem, active.searchsorted([0, *(span.stop for span in self.spans)]).tolist()
         extended = np.vstack([beta, np.ones(len(active))]).T.astype(self.precision, order="C")
         gradient, sums = np.zeros(beta.shape[::-1]), np.zeros((len(active), len(problem.pairs)))
-        for span, own, (first, last) in zip(self.spans, self.runs, pairwise(bounds), strict=True):
-            for w, predictors, y, pairs in own if first < last else ():
-                weights = w if last - first == len(w) else w[active[first:last] - span.start]
+        for index, (first, last) in enumerate(pairwise(bounds)):
+            for w, predictors, y, pairs in self._runs(index) if first < last else ():
+                weights = w if last - first == len(w) else w[active[first:last] - self.spans[index].start]
                 score, curvature = problem.family.newton(y, product(extended[first:last], predictors), weights)
                 gradient[first:last] += product(score, predictors[:-1].T)
                 sums[first:last] += product(curvature, pairs)

@@ -38,7 +38,10 @@ class Products:
         return len(self.left)
 
     def __call__(self, rows: Indices) -> Floats:
-        values = self.data.take(rows, 1)
+        return self.of(self.data.take(rows, 1))
+
+    def of(self, values: Floats) -> Floats:
+        """Given those rows of its data."""
         products = values.take(self.left, 0)
         products *= values.take(self.right, 0)
         return products

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
-from ..support.arrays import Floats, Indices
+from ..support.arrays import Floats, Indices, Mask
 from .interiors import Interior
 from .kernels import TIE
 from .tiles import Reach, Tile, grown, ranked
@@ -88,6 +88,13 @@ class _Cell:
     rows: Indices
     points: Floats
     interior: Interior | None = None
+
+    def shedding(self, wanted: Mask, interior: Interior | None) -> "_Cell":
+        """A few rows too many cost less than a copy of the others, unless they are in the new interior."""
+        if interior is self.interior and wanted.mean() > 0.8:
+            return self
+        kept = np.flatnonzero(wanted)
+        return _Cell(self.start, self.stop, self.rows[kept], self.points.take(kept, 0), interior)
 
 
 class Space:
@@ -193,11 +200,22 @@ class _Descent:
             return
         center, offsets = self._center(cell)
         distances = cdist(center, cell.points)[0]
-        kept = np.flatnonzero(distances <= self._bounds(cell, distances, offsets.max())[2])
-        for half in _halves(_Cell(cell.start, cell.stop, cell.rows[kept], cell.points.take(kept, 0))):
+        cell = cell.shedding(distances <= self._bounds(cell, distances, offsets.max())[2], None)
+        del distances
+        for half in _halves(cell):
             yield from self.blocks(half)
 
     def tiles(self, cell: _Cell) -> Iterator[Tile]:
+        pending = [cell]
+        while pending:
+            step = self._step(pending.pop())
+            if isinstance(step, Tile):
+                yield step
+            else:
+                pending += step[::-1]
+
+    def _step(self, cell: _Cell) -> Tile | list[_Cell]:
+        """Its tile, or else its parts."""
         center, offsets = self._center(cell)
         distances = cdist(center, cell.points)[0]
         inner, middle, outer = self._bounds(cell, distances, offsets.max())
@@ -218,15 +236,12 @@ class _Descent:
             count > 8 and count * len(kept) > MAX_TILE_PAIRS * (1 if count > 32 else 4)
         )
         if gain > 1 or too_big:
-            rest = _Cell(cell.start, cell.stop, cell.rows[kept], cell.points.take(kept, 0), interior)
-            for half in _halves(rest):
-                for part in _halves(half) if gain > 3 and count > 32 else [half]:
-                    yield from self.tiles(part)
-        else:
-            order = np.argsort(distances)
-            kept = kept[order]
-            rest = _Cell(cell.start, cell.stop, cell.rows[kept], cell.points.take(kept, 0), interior)
-            yield self._tile(rest, distances[order], offsets, inner)
+            halves = _halves(cell.shedding(wanted, interior))
+            return [part for half in halves for part in _halves(half)] if gain > 3 and count > 32 else halves
+        order = np.argsort(distances)
+        kept = kept[order]
+        rest = _Cell(cell.start, cell.stop, cell.rows[kept], cell.points.take(kept, 0), interior)
+        return self._tile(rest, distances[order], offsets, inner)
 
     def _center(self, cell: _Cell) -> tuple[Floats, Floats]:
         axes = self.axes[:, cell.start : cell.stop]

@@ -39,7 +39,7 @@ class Patch:
         Each node is where those before it interpolate the next monomial worst (Leja's points). So is each check.
         """
         low, high = points.min(0), points.max(0)
-        scale = (high - low).max() / 2 + 1e-300
+        scale = (high - low).max() / 2 or np.inf
         axes = np.ascontiguousarray((points - (low + high) / 2).T / scale)
         if radii is not None:
             axes = np.vstack([axes, (radii - radii.mean()) / scale])

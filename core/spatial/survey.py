@@ -153,7 +153,8 @@ class Survey:
         if needs_radii and not patch.knows_radii:
             return [Cell(patch.places, True)]
         shrink = max(excess, 1.0) if np.isinf(gap) else min((gap / self.allowed) ** (1 / DEGREE), 2.0)
-        return [Cell(part, needs_radii) for part in self._within(patch.places, patch.diameter / shrink * 0.999)]
+        halves = np.split(patch.places, [len(patch.places) // 2])  # always, so that the tries come to an end
+        return [Cell(part, needs_radii) for half in halves for part in self._within(half, patch.diameter / shrink)]
 
     def _patches(self, cells: list[Cell], task: Task) -> list[Patch]:
         if wanted := [places for places, needs_radii in cells if needs_radii and np.isnan(self._radii[places[0]])]:

@@ -141,11 +141,16 @@ class Windows:
         reach = Reach(self.kernel, self.adaptive, np.array([bandwidth], float), self.limit, COARSE_TAIL)
         return (tile for block in self.neighborhood.blocks_at(reach, rows) for tile in block)
 
+    @property
+    def edges(self) -> "Windows":
+        """For what needs no weights. With interiors, these visit no row but those near a window's edge."""
+        width = self.kernel.width
+        return replace(self, kernel=replace(KERNELS["boxcar"], width=width, inverse=lambda _: math.sqrt(width)))
+
     def radii(self, bandwidth: float, task: Task, places: Floats | None = None, only: Indices | None = None) -> Floats:
         if places is None and (known := self._radii.get(bandwidth)) is not None:
             return known if only is None else known[only]
-        edge = replace(self, kernel=KERNELS["boxcar"])  # it needs no row but those near the radius
-        found = edge.collect(
+        found = self.edges.collect(
             bandwidth, lambda batch: {"radii": radii_of(batch)}, task, places=places, only=only, interior=True
         )["radii"]
         if places is None and len(found) == self.neighborhood.size:

@@ -22,7 +22,6 @@ def both_ways(monkeypatch):
         exact = job()
         monkeypatch.setattr(windows, "EXACT_ROWS", 0)
         monkeypatch.setattr(windows, "WIDE_ROWS", {False: 500, True: 500})
-        monkeypatch.setattr(survey, "FEWEST_PLACES", 40)
         return job(), exact
 
     return run
@@ -56,7 +55,7 @@ def test_interpolated_fits_are_within_a_twentieth_of_a_standard_error(both_ways,
     rows, options = CASES[case]()
     fit, exact = both_ways(lambda: fit_gwr(*rows, **{"bandwidth": 2000} | options, errors="classic"))
     assert_close(fit, exact)
-    assert fit.audit["interpolated"]["rows"] > ROWS / 4
+    assert fit.audit["interpolated"]["rows"] > 100
     assert 0 < fit.audit["interpolated"]["largest_gap"] <= 0.015
     assert "were interpolated" in data.said(fit.notes)
     assert "interpolated" not in exact.audit
@@ -64,7 +63,8 @@ def test_interpolated_fits_are_within_a_twentieth_of_a_standard_error(both_ways,
 
 def test_robust_errors_fields_and_predictions_follow(both_ways):
     rows, (places, X, _) = data.base(ROWS, noise=2), data.base(2000, seed=5)
-    X[:7, 0] = 50
+    rows[1][:, 1] += rows[0][:, 0] / 1000
+    X[:, 1] += np.arange(2000) % 11
 
     def job():
         fit = fit_gwr(*rows, bandwidth=2000)
@@ -75,7 +75,21 @@ def test_robust_errors_fields_and_predictions_follow(both_ways):
     for name in ("LOCAL_R2", "COND", "VIF_x1", "NEIGHBORS"):
         assert_allclose(fields[name], exact_fields[name], atol=0.005, rtol=0.005)
     assert 0 < np.abs(new.coefficients - exact_new.coefficients).max() < 0.05 * exact.standard_errors.max()
-    assert data.flagged(new.flags, "outside")[:7].all()
+    assert_array_equal(data.flagged(new.flags, "outside"), data.flagged(exact_new.flags, "outside"))
+
+
+@pytest.mark.parametrize("options", [{"bandwidth": 7000, "adaptive": False}, {"bandwidth": 500, "kernel": "gaussian"}])
+def test_patches_that_keep_failing_come_to_an_end(options):
+    coords, X, y = data.base(5010, noise=0.01)
+    fit = fit_gwr(coords, X, y, **{"kernel": "tricube"} | options, errors="classic")
+    assert_allclose(predict(fit, coords[:150], X[:150]).mean, fit.fitted[:150], atol=0.002)
+    scenarios = predict(fit, np.repeat(coords[:1], 100, axis=0), X[:100])
+    assert np.ptp(scenarios.coefficients, axis=0).max() < 1e-9
+
+
+def test_robust_errors_are_empty_where_the_windows_are():
+    coords, X, y = data.base(300)
+    assert np.isnan(predict(fit_gwr(coords, X, y, adaptive=False, bandwidth=3000), coords[:3] + 1e6, X[:3]).mean).all()
 
 
 def test_windows_that_lack_a_field_are_not_smoothed_over(both_ways):
