@@ -8,7 +8,7 @@ from .calibration import intervals, placebos, power, simulations
 from .corners import growth, interpolation, options, reopening
 from .exploring import correlations, selection, selection_time, statistics
 from .kinds import kinds, outliers, special_placebos
-from .scaling import kernels, prediction, sizes
+from .scaling import prediction, sizes
 from .tools import downscaling, every_tool, explaining, large_jobs
 
 SUITES = {
@@ -24,7 +24,6 @@ SUITES = {
         options,
         reopening,
         interpolation,
-        kernels,
         kinds,
         prediction,
         every_tool,

@@ -56,9 +56,9 @@ def multiscale(folder):
         standardized = (y - y.mean()) / y.std()  # as FastGWR has it
         ours, fit = timed(fit_mgwr, coords, X, standardized, errors="classic")
         theirs, aicc = peers.fastgwr(coords, X, y, multiscale=True, patience=PATIENCE * ours)
-        other = peers.pygwmodel(coords, X, standardized, multiscale=True, patience=PATIENCE * ours)
+        other = n == 1000 and peers.pygwmodel(coords, X, standardized, multiscale=True, patience=PATIENCE * ours)
         gain = "" if aicc is None else f"{fit.aicc - aicc:+.1f}"
-        row(n, ours, *_against(ours, theirs, aicc), gain, *_against(ours, *other))
+        row(n, ours, *_against(ours, theirs, aicc), gain, *(_against(ours, *other) if other else ("", "")))
 
 
 def space_time(_):

@@ -1,14 +1,12 @@
 """How time and memory in `core` grow with the job."""
 
-import itertools
 
-from gwr_toolbox.core import fit_gwr, fit_learner, fit_mgwr, predict
+from gwr_toolbox.core import fit_gwr, fit_mgwr, predict
 from gwr_toolbox.core.results.diagnostics import describe_windows
-from gwr_toolbox.core.spatial.kernels import KERNELS
 from gwr_toolbox.core.support.task import Task
 
 from .data import generated
-from .measure import alone, median_time, row, table, timed, times
+from .measure import alone, median_time, row, table, timed
 
 
 def fitted(model, n, data, options):
@@ -23,7 +21,6 @@ def sizes(_):
         ("continuous, clustered", fit_gwr, 100_000, {"clustered": True}, {}),
         ("continuous, 20 fields", fit_gwr, 100_000, {"fields": 20, "waves": 3}, {}),
         ("binary", fit_gwr, 100_000, {"family": "binomial", "waves": 3}, {"family": "binomial"}),
-        ("binary", fit_gwr, 1_000_000, {"family": "binomial", "waves": 10}, {"family": "binomial"}),
         (
             "binary, faint variation",
             fit_gwr,
@@ -33,30 +30,10 @@ def sizes(_):
         ),
         ("overdispersed counts", fit_gwr, 100_000, {"family": "overdispersed", "waves": 3}, {"family": "poisson"}),
         ("multiscale", fit_mgwr, 50_000, {"waves": 3}, {}),
-        ("random forests", fit_learner, 50_000, {"waves": 3}, {}),
     ]
     for name, model, n, data, options in cases:
         (seconds, bandwidth), peak = alone(fitted, model, n, data, options)
         row(name, n, bandwidth, seconds, peak)
-
-
-def kernels(_):
-    """10,000 rows: seconds, and the ratio to adaptive bisquare on the same data."""
-    columns = list(itertools.product((False, True), (True, False)))
-    table("Kernel", "Even, neighbors", "Even, distance", "Clustered, neighbors", "Clustered, distance")
-    usual = {}
-    for kernel in KERNELS:
-        cells = []
-        for clustered, adaptive in columns:
-            seconds, _ = timed(
-                fit_gwr,
-                *generated(10_000, clustered=clustered, seed=4),
-                kernel=kernel,
-                adaptive=adaptive,
-                errors="classic",
-            )
-            cells.append(f"{seconds:.2f} ({times(seconds / usual.setdefault(clustered, seconds))})")
-        row(kernel, *cells)
 
 
 def prediction(_):

@@ -26,24 +26,24 @@ def kind(parameter):
 
 def page():
     """A parameter that several tools share is described once, where it first appears."""
-    lines, described = [HEADER], set()
+    lines, described = [HEADER], {}
     for tool in tools():
         tool.initAlgorithm()
         lines += [f"## {tool.displayName()}", "", f"`gwr:{tool.name()}`", "", tool.shortHelpString(), ""]
-        rows, shared = [], []
+        rows, shared = [], {}
         for parameter in tool.parameterDefinitions():
             mark = "*" * bool(parameter.flags() & Qgis.ProcessingParameterFlag.Advanced)
             label = f"{mark}{parameter.description()}{mark}"
             row = f"| `{parameter.name()}` | {label} | {kind(parameter)} | {parameter.help()} |"
             if row in described:
-                shared.append(f"`{parameter.name()}`")
+                shared.setdefault(described[row], []).append(f"`{parameter.name()}`")
             else:
                 rows.append(row)
-            described.add(row)
+                described[row] = tool.name()
         if rows:
             lines += ["| Parameter | Label | Values | Meaning |", "|---|---|---|---|", *rows, ""]
-        if shared:
-            lines += [f"Parameters as above: {', '.join(shared)}.", ""]
+        for first, names in shared.items():
+            lines += [f"As in `gwr:{first}`: {', '.join(names)}.", ""]
         results = ", ".join(f"`{output.name()}`" for output in tool.outputDefinitions())
         lines += [f"Results: {results}.", ""]
     return "\n".join(lines)

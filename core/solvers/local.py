@@ -1,10 +1,8 @@
 """Local regressions in a batch of tiles, at one bandwidth or several."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, reduce
-from itertools import pairwise
-from typing import NamedTuple
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -18,7 +16,7 @@ from ..support.arrays import Floats, Indices, Mask
 from ..support.linalg import Factor, by_place, dot, product
 from ..support.task import Task
 from .baseline import Baseline
-from .newton import maximize
+from .iterations import Iterations, linear_predictors, total
 from .penalty import SEPARATION, Penalty
 from .products import Products, SparseProducts, crossed
 
@@ -27,7 +25,6 @@ ALLOWED_GAP = 0.015
 ROUGH_GAP = 0.3
 """Where only the residuals matter."""
 SCALE_ROWS = 160
-KEPT_ROWS = 200_000
 
 
 @dataclass(frozen=True)
@@ -116,7 +113,9 @@ class Problem:
             beta = self.start[:, None, None] + factor.solve(self.moments.cross(sums)[:, 0])
             none = np.zeros(beta.shape[1:], bool)
             return Solution(self, batch, beta, none, ~none, beta, gram, factor)
-        return _Iterations(self, batch, rough).solve(None if start is None else start[:, places_of(batch)])
+        found = Iterations(self, batch, rough).solve(None if start is None else start[:, places_of(batch)])
+        factor = Factor.of(found.hessian, found.floor)
+        return Solution(self, batch, found.beta, found.penalized, found.converged, found.before, found.hessian, factor)
 
     def survey(
         self,
@@ -213,7 +212,7 @@ class Solution:
         weights = weighted(weights, self.problem.weight, rows)
         if self.problem.family.least_squares:
             return weights
-        eta = _predict(self.gram_beta[:, band, span], self.problem.predictors.take(rows, 1))
+        eta = linear_predictors(self.gram_beta[:, band, span], self.problem.predictors.take(rows, 1))
         return self.problem.family.working(eta, weights)
 
     def sums(self, columns: Columns, power: int = 1) -> Floats:
@@ -222,7 +221,7 @@ class Solution:
             return gather(self.batch, columns, power)
 
         def summed(tile: Tile, span: slice, band: int) -> Floats:
-            return _total(
+            return total(
                 product(
                     self.working(tile, span, band, tile.weights(band, run) ** power, run),
                     columns(tile.near(band)[run]).T,
@@ -239,105 +238,3 @@ class Solution:
     def cross(self, columns: Products | SparseProducts) -> Floats:
         """X'WA times the other columns: (local terms, others, ...)."""
         return columns.cross(self.sums(columns))
-
-
-def _predict(beta: Floats, predictors: Floats) -> Floats:
-    """The linear predictor of every row under every window's coefficients: (places, rows)."""
-    return product(np.vstack([beta, np.ones(beta.shape[1])]).T.astype(predictors.dtype), predictors)
-
-
-def _total(parts: Iterable[Floats]) -> Floats:
-    return reduce(np.add, parts)
-
-
-class _Run(NamedTuple):
-    """Some of a tile's rows: few enough that the work on them stays in the processor's cache."""
-
-    weights: Floats
-    predictors: Floats
-    y: Floats
-    pairs: Floats
-
-
-class _Iterations:
-    """Reweighted least squares in every window, from the widest bandwidth to the narrowest."""
-
-    def __init__(self, problem: Problem, batch: list[Tile], rough: bool) -> None:
-        self.problem, self.batch, self.spans, self.rough = problem, batch, spans(batch), rough
-        # Newton's error is about the square of its last step. Single precision never reaches the sums of
-        # squares, which tell what a window can identify.
-        self.tolerance = 0.05 if rough else 1e-5
-        self.precision = np.float32 if rough else np.float64
-        self.data = [problem.predictors.take(tile.near(-1), 1) for tile in batch]
-        self.band = 0
-        self.kept: dict[int, list[_Run]] = {}
-
-    def _runs(self, index: int) -> Iterable[_Run]:
-        """A tile's, at the current bandwidth. Those of a very wide one would fill the memory, so they are not kept."""
-        if self.batch[index].lengths[self.band] > KEPT_ROWS:
-            return self._weighed(index)
-        if index not in self.kept:
-            self.kept[index] = list(self._weighed(index))
-        return self.kept[index]
-
-    def _weighed(self, index: int) -> Iterator[_Run]:
-        problem, tile = self.problem, self.batch[index]
-        for run in runs(tile.lengths[self.band]):
-            rows, predictors = tile.rows[run], self.data[index][:, run]
-            values = weighted(tile.weights(self.band, run), problem.weight, rows), predictors, problem.response.y[rows]
-            weights, rounded, y = (each.astype(self.precision, copy=False) for each in values)
-            yield _Run(weights, rounded, y, problem.pairs.of(predictors).T)
-
-    def solve(self, start: Floats | None) -> Solution:
-        problem, count = self.problem, self.spans[-1].stop
-        beta = np.repeat(problem.start[:, None], count, axis=1) if start is None else start
-        penalized, found = np.zeros(count, bool), []
-        for band in reversed(range(len(self.batch[0].lengths))):
-            self.band, self.kept = band, {}
-            # A window that is separated stays so when it shrinks, so its flag carries over.
-            beta, penalized, converged, gram_beta, gram, floor = maximize(
-                self._derivatives,
-                self._gram(None),
-                start=beta,
-                penalized=penalized,
-                penalty=problem.penalty,
-                center=problem.start,
-                overdispersion=problem.family.overdispersion,
-                tolerance=self.tolerance,
-            )
-            # The last Hessian is good enough to rank by, if it is X'WAX at all.
-            if not (self.rough and problem.family.is_canonical):
-                gram_beta, gram = beta, problem.penalty.added_to(self._gram(beta), penalized)
-            found.append((beta, penalized, converged, gram_beta, gram, floor))
-        beta, penalized, converged, gram_beta, gram, floor = (
-            np.stack(each[::-1], -2) for each in zip(*found, strict=True)
-        )
-        return Solution(problem, self.batch, beta, penalized, converged, gram_beta, gram, Factor.of(gram, floor))
-
-    def _gram(self, beta: Floats | None) -> Floats:
-        """X'WAX, or without coefficients X'WX; with any shrinkage."""
-
-        def weights(run: _Run, span: slice) -> Floats:
-            if beta is None:
-                return run.weights
-            return self.problem.family.working(_predict(beta[:, span], run.predictors), run.weights)
-
-        sums = [
-            _total(product(weights(run, span), run.pairs) for run in self._runs(index))
-            for index, span in enumerate(self.spans)
-        ]
-        return self.problem.shrunk(self.problem.pairs.gram(np.concatenate(sums).T))
-
-    def _derivatives(self, beta: Floats, active: Indices) -> tuple[Floats, Floats]:
-        problem, bounds = self.problem, active.searchsorted([0, *(span.stop for span in self.spans)]).tolist()
-        extended = np.vstack([beta, np.ones(len(active))]).T.astype(self.precision, order="C")
-        gradient, sums = np.zeros(beta.shape[::-1]), np.zeros((len(active), len(problem.pairs)))
-        for index, (first, last) in enumerate(pairwise(bounds)):
-            for w, predictors, y, pairs in self._runs(index) if first < last else ():
-                weights = w if last - first == len(w) else w[active[first:last] - self.spans[index].start]
-                score, curvature = problem.family.newton(y, product(extended[first:last], predictors), weights)
-                gradient[first:last] += product(score, predictors[:-1].T)
-                sums[first:last] += product(curvature, pairs)
-        if problem.shrinkage is not None:
-            gradient -= problem.shrinkage * (beta.T - problem.start)
-        return gradient.T, problem.shrunk(problem.pairs.gram(sums.T))

@@ -91,7 +91,7 @@ class _Cell:
 
     def shedding(self, wanted: Mask, interior: Interior | None) -> "_Cell":
         """A few rows too many cost less than a copy of the others, unless they are in the new interior."""
-        if interior is self.interior and wanted.mean() > 0.8:
+        if interior is self.interior and np.count_nonzero(wanted) > 0.8 * len(wanted):
             return self
         kept = np.flatnonzero(wanted)
         return _Cell(self.start, self.stop, self.rows[kept], self.points.take(kept, 0), interior)

@@ -143,14 +143,14 @@ class Windows:
 
     @property
     def edges(self) -> "Windows":
-        """For what needs no weights. With interiors, these visit no row but those near a window's edge."""
+        """For what needs only the rows that count in a window. With interiors, these visit none but those at its edge."""
         width = self.kernel.width
         return replace(self, kernel=replace(KERNELS["boxcar"], width=width, inverse=lambda _: math.sqrt(width)))
 
     def radii(self, bandwidth: float, task: Task, places: Floats | None = None, only: Indices | None = None) -> Floats:
         if places is None and (known := self._radii.get(bandwidth)) is not None:
             return known if only is None else known[only]
-        found = self.edges.collect(
+        found = replace(self, kernel=KERNELS["boxcar"]).collect(
             bandwidth, lambda batch: {"radii": radii_of(batch)}, task, places=places, only=only, interior=True
         )["radii"]
         if places is None and len(found) == self.neighborhood.size:

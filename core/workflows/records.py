@@ -1,7 +1,7 @@
 """A fit's results as plain arrays and JSON, so that a saved model opens without being fitted again."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -124,8 +124,6 @@ class _Packer:
             return ["view", [value.stretch, self.pack(value.layout.order)]]
         if isinstance(value, Message):
             return ["message", [value.template, self.pack(value.values)]]
-        if isinstance(value, Responses):  # by far the largest, and seven digits do for a variance
-            value = replace(value, partials=value.partials.astype(np.float32, copy=False))
         if not isinstance(value, (*RECORDS, Family)):
             raise TypeError(f"{type(value).__name__} cannot be stored")
         kept = [each.name for each in fields(value) if not each.name.startswith("_")]

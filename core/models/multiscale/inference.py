@@ -34,7 +34,7 @@ class Responses:
     probes: Indices
     signs: Floats
     partials: Floats
-    """Each component's partial residual for each probe: (components, rows, probes)."""
+    """Each component's partial residual for each probe: (components, rows, probes), in single precision."""
     converged: bool = True
 
     @property
@@ -49,7 +49,7 @@ class Responses:
 def respond(model: Additive, sketches: list[Sketch], seed: int, task: Task) -> Responses:
     rows = len(model.weight)
     if rows <= EXACT_ROWS and len(sketches) * rows**2 <= EXACT_NUMBERS:
-        return Responses(np.arange(rows), np.ones(rows), _solve(model, sketches, task))
+        return Responses(np.arange(rows), np.ones(rows), _solve(model, sketches, task).astype(np.float32))
     # Rows at the same position of different k-d cells are spread like a lattice.
     bounds = halving_bounds(rows, MAX_PROBES)
     probes = np.arange(rows) - np.repeat(bounds[:-1], np.diff(bounds))

@@ -223,7 +223,9 @@ class MultiscaleSurfaces:
             bandwidth, work, task, places=places, interior=True, numbers=stacked.shape[1]
         )
         found = {name: view.outward(each) for name, each in found.items()} if points is None else found
-        return found | ({"columns": np.hstack([found["columns"], sketch(weighted * noise)])} if sketch else {})
+        if sketch:
+            found["columns"] = np.hstack([found["columns"], sketch.single()(weighted.astype(np.float32) * noise)])
+        return found
 
 
 def _squares(values: Floats) -> Floats:
