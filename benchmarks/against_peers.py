@@ -62,12 +62,12 @@ def multiscale(folder):
 
 
 def space_time(_):
-    """The bandwidth is searched, at a given time scale."""
+    """The bandwidth is searched, at a given time scale. pygwmodel's search fails with a bisquare kernel."""
     table("Rows", "Ours (s)", "pygwmodel (s)", "Ratio")
-    for n in (1000, 5000):
+    for n in (1000, 3000):
         (coords, X, y), when = generated(n, seed=5), np.random.default_rng(5).random(n) * SIDE
         rows = coords, X, y + 0.5 * np.sin(5 * when / SIDE) * X[:, 2]
-        ours = median_time(fit_gwr, *rows, errors="classic", times=when, time_scale=1)[0]
+        ours = median_time(fit_gwr, *rows, errors="classic", kernel="gaussian", times=when, time_scale=1)[0]
         row(n, ours, *_against(ours, *peers.pygwmodel(*rows, times=when, patience=PATIENCE * ours)))
 
 

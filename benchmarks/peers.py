@@ -94,7 +94,8 @@ def _pygwmodel(coords, X, y, times, multiscale):
     names = [f"x{j + 1}" for j in range(X.shape[1])]
     fields = dict(zip(names, X.T, strict=True)) | {"y": y, "t": times}
     given = geopandas.GeoDataFrame(fields, geometry=geopandas.points_from_xy(*coords.T)), "y", names
-    weights = [BandwidthWeight(100.0, True, BandwidthWeight.Kernel.Bisquare) for _ in range(len(names) + 1)]
+    kernel = BandwidthWeight.Kernel.Bisquare if times is None else BandwidthWeight.Kernel.Gaussian
+    weights = [BandwidthWeight(100.0, True, kernel) for _ in range(len(names) + 1)]
     if multiscale:
         by_aicc = [GWRMultiscale.BandwidthSelectionCriterionType.AIC] * len(weights)
         centered = [False] + [True] * len(names)

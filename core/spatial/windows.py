@@ -143,7 +143,7 @@ class Windows:
 
     @property
     def edges(self) -> "Windows":
-        """For what needs only the rows that count in a window. With interiors, these visit none but those at its edge."""
+        """For what needs only which rows count in a window. With interiors, these visit just those at its edge."""
         width = self.kernel.width
         return replace(self, kernel=replace(KERNELS["boxcar"], width=width, inverse=lambda _: math.sqrt(width)))
 
