@@ -1,6 +1,5 @@
 """How time and memory in `core` grow with the job."""
 
-
 from gwr_toolbox.core import fit_gwr, fit_mgwr, predict
 from gwr_toolbox.core.results.diagnostics import describe_windows
 from gwr_toolbox.core.support.task import Task
