@@ -67,17 +67,21 @@ class Curve:
             left = left[np.abs(np.log(left / left[0])) > apart]
         return chosen
 
+    @property
+    def _turns(self) -> Floats:
+        """The change of slope at each trial but the first and last."""
+        return np.diff(np.diff(self.values) / np.diff(self.at))
+
     def _jaggedness_seen(self) -> float:
         """Outliers make the curve jump. It shows where a close trial stands above the line between its neighbors."""
-        before, after, slopes = np.diff(self.at)[:-1], np.diff(self.at)[1:], np.diff(self.values) / np.diff(self.at)
+        before, after = np.diff(self.at)[:-1], np.diff(self.at)[1:]
         close = (self.errors[:-2] + self.errors[1:-1] + self.errors[2:] == 0) & (before + after < WIDE_GAP)
-        bumps = -np.diff(slopes) * np.sqrt(before * after / (before + after) / self.traces[1:-1])
+        bumps = -self._turns * np.sqrt(before * after / (before + after) / self.traces[1:-1])
         return float(bumps[close].max(initial=0.0))
 
     def _bends(self) -> Floats:
         """The second derivative at each trial; none at the ends."""
-        slopes = np.diff(self.values) / np.diff(self.at)
-        return np.pad(np.maximum(2 * np.diff(slopes) / (self.at[2:] - self.at[:-2]), 0.0), 1)
+        return np.pad(np.maximum(2 * self._turns / (self.at[2:] - self.at[:-2]), 0.0), 1)
 
 
 def _between(values: Floats, t: Floats) -> Floats:

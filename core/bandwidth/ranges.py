@@ -8,10 +8,10 @@ import numpy as np
 from ..data.layout import Layout
 from ..data.settings import Settings
 from ..spatial.kernels import TIE
+from ..spatial.neighborhoods import TYPICAL_ROWS, typical_rows
 from ..support.arrays import Floats, Indices
 from ..support.messages import Message
 
-TYPICAL_ROWS = 200
 MAX_PAIRS = 2_000_000
 GOLDEN_NEIGHBORS = (20, 1000)
 
@@ -64,11 +64,6 @@ def search_range(layout: Layout, settings: Settings, terms: int) -> Range:
     if settings.adaptive:
         low, high = max(math.floor(low), 2), max(math.floor(high), 2)
     return Range(low, high, tuple(notes))
-
-
-def typical_rows(size: int, count: int = TYPICAL_ROWS) -> Indices:
-    """Rows spread evenly through the spatial order."""
-    return np.unique(np.linspace(0, size - 1, count).astype(int))
 
 
 def _floor(layout: Layout, wanted: int, sites: Indices) -> float:

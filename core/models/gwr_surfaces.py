@@ -52,7 +52,7 @@ class GwrSurfaces:
         problem, terms = self.shared.problem, self.frame.terms
         # Whether a place is outside its window's values cannot be interpolated, so wide windows take a pass for it.
         outside = None if points is None or design is None else partial(self._outside, columns_of(problem.x), design)
-        is_wide = bool(problem.windows.wide_rows(self.bandwidth, interior=problem.family.least_squares))
+        is_wide = bool(outside and problem.windows.wide_rows(self.bandwidth, interior=problem.family.least_squares))
 
         def more(solution: Solution, inverse: Floats) -> Found:
             floor = WEAK * self._overall_shares[:, None] * solution.factor.pivots[0, 0]

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..bandwidth.ranges import typical_rows
 from ..data.frame import Frame
 from ..families.gaussian import Gaussian
 from ..solvers.baseline import Baseline
-from ..spatial.neighborhoods import halving_bounds
+from ..spatial.neighborhoods import halving_bounds, typical_rows
 from ..support.arrays import TINY, Floats, Indices
 from ..support.task import Task
 

@@ -9,6 +9,7 @@ import numpy as np
 from ..data.response import Response, weighted
 from ..families import Family
 from ..spatial.interiors import Columns
+from ..spatial.neighborhoods import typical_rows
 from ..spatial.survey import Survey
 from ..spatial.tiles import Tile, gather, places_of, runs, spans
 from ..spatial.windows import Found, Windows
@@ -170,7 +171,7 @@ class Problem:
         """The noise's variance, over the family's V. It goes by the median, which errs low where noise is unequal."""
         if not self.family.has_scale:
             return 1.0
-        rows = np.linspace(0, len(self.response) - 1, SCALE_ROWS).astype(int)
+        rows = typical_rows(len(self.response), SCALE_ROWS)
         beta = self.windows.collect(
             bandwidth,
             lambda batch: {"beta": self.solve(batch, rough=True).beta[:, 0].T},

@@ -41,7 +41,7 @@ class Kernel:
 
 
 def _bisquare(u2: Floats) -> Floats:
-    u2.clip(0.0, 1.0, out=u2)
+    np.minimum(u2, 1.0, out=u2)
     u2 -= 1.0
     return np.square(u2, out=u2)
 

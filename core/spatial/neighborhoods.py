@@ -19,6 +19,7 @@ MAX_TILE_PLACES = 256
 MAX_TILE_PAIRS = 1_000_000
 TILE_OVERHEAD = 40_000
 """The interpreter's cost of one more tile, in place-row pairs."""
+TYPICAL_ROWS = 200
 DEEP_STACK = 1000
 MIN_INTERIOR = 1500
 """Fewer rows than this are cheaper to weigh one by one."""
@@ -64,6 +65,11 @@ def sites(points: Floats) -> Indices:
     numbers = np.empty(len(points), int)
     numbers[order] = np.cumsum(np.diff(points[order], axis=0, prepend=points[order[:1]]).any(axis=1))
     return numbers
+
+
+def typical_rows(size: int, count: int = TYPICAL_ROWS) -> Indices:
+    """Rows spread evenly through the spatial order."""
+    return np.unique(np.linspace(0, size - 1, count).astype(int))
 
 
 def halving_bounds(size: int, most: int) -> Indices:

@@ -91,14 +91,14 @@ class Tile:
         """Σ weight^power · column over each window: (bandwidths, places, columns)."""
         sums = np.zeros(0)
         rows = self.near(-1)[: self.squared_length if power == 2 else None]
-        for start in range(0, max(len(rows), 1), CHUNK):
-            if start and self._is_beyond(slice(start, start + CHUNK)):
+        for run in runs(len(rows)):
+            if (start := run.start) and self._is_beyond(run):
                 continue
-            values = columns(rows[start : start + CHUNK]).T
+            values = columns(rows[run]).T
             if not start:
                 sums = np.zeros((*self.radii2.shape, values.shape[1]))
             for bands in self._alike():
-                if (length := min(self.lengths[bands.stop - 1] - start, values.shape[0])) > 0:
+                if (length := min(self.lengths[bands.stop - 1], run.stop) - start) > 0:
                     weights = self._weigh(bands, slice(start, start + length)).reshape(-1, length)
                     if power == 2:
                         weights *= weights

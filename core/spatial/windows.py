@@ -12,7 +12,7 @@ from ..support.arrays import Floats, Indices
 from ..support.task import Task
 from .interiors import Columns
 from .kernels import COARSE_TAIL, KERNELS, TAIL, Kernel
-from .neighborhoods import Neighborhood
+from .neighborhoods import Neighborhood, typical_rows
 from .tiles import Reach, Tile, gather, places_of, radii_of
 
 Result = TypeVar("Result")
@@ -79,7 +79,7 @@ class Windows:
         if size <= EXACT_ROWS or self.limit or self.kernel.degree == 0:
             return 0.0
         if not self.adaptive:
-            tiles = self.at_rows(bandwidth, np.linspace(0, size - 1, 16).astype(int))
+            tiles = self.at_rows(bandwidth, typical_rows(size, 16))
             bandwidth = float(np.concatenate([tile.neighbors() for tile in tiles]).mean())
         rows = bandwidth * self.kernel.width
         return rows * (rows >= WIDE_ROWS[self.folds(interior)])

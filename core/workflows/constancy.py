@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import fdtrc
 
-from ..bandwidth.ranges import typical_rows
 from ..data.curves import bends, knots_of
 from ..results.errors import NORMAL_DOF, p_values
 from ..results.fit import Fit
 from ..results.linearized import Linearized
 from ..results.mapwide import MapWide
 from ..results.regions import regional_p_value
+from ..spatial.neighborhoods import typical_rows
 from ..support.arrays import Floats, Indices
 from ..support.linalg import Factor, dot, product
 from ..support.task import Task

@@ -7,7 +7,6 @@ from itertools import combinations
 
 import numpy as np
 
-from ..bandwidth.ranges import typical_rows
 from ..bandwidth.time_scale import even_time_scale
 from ..data.checks import only_numbers, sample_warnings
 from ..data.frame import Frame
@@ -21,6 +20,7 @@ from ..results.local_moments import LocalMoments, local_moments
 from ..results.mapwide import MapWide
 from ..results.significance import significance
 from ..solvers.baseline import Baseline
+from ..spatial.neighborhoods import typical_rows
 from ..support.arrays import Floats
 from ..support.messages import Flags, GwrError, Message, raised, refuse, some
 from ..support.numerals import aligned, number, percent

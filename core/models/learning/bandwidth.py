@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from ...bandwidth.ladder import Ladder
-from ...bandwidth.ranges import Range, search_range, typical_rows
+from ...bandwidth.ranges import Range, search_range
 from ...data.frame import Frame
 from ...data.settings import Settings
 from ...families import FAMILIES
+from ...spatial.neighborhoods import typical_rows
 from ...support.task import Task
 from .committee import Committee
 from .learned import HeldOutTrial

@@ -8,11 +8,10 @@ from operator import methodcaller
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from ...bandwidth.ranges import typical_rows
 from ...data.frame import Frame
 from ...data.response import weighted
 from ...spatial.kernels import KERNELS
-from ...spatial.neighborhoods import Space
+from ...spatial.neighborhoods import Space, typical_rows
 from ...spatial.windows import Windows
 from ...support.arrays import Floats, Indices
 from ...support.task import Task

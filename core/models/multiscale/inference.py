@@ -7,8 +7,7 @@ import numpy as np
 from scipy.linalg import lu_factor, lu_solve
 from scipy.sparse import csr_matrix
 
-from ...bandwidth.ranges import typical_rows
-from ...spatial.neighborhoods import halving_bounds
+from ...spatial.neighborhoods import halving_bounds, typical_rows
 from ...support.arrays import Floats, Indices
 from ...support.linalg import NUMPY_HAS_BLAS, large_product, product
 from ...support.task import Task

@@ -5,13 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from ....bandwidth.ranges import Range, typical_rows
+from ....bandwidth.ranges import Range
 from ....data.frame import Frame
 from ....data.response import weighted
 from ....data.sample import Rows
 from ....data.settings import Settings
 from ....families import Family
 from ....solvers.baseline import Baseline
+from ....spatial.neighborhoods import typical_rows
 from ....support.arrays import TINY, Floats, Indices
 from ....support.messages import GwrError, Message
 from ....support.task import Task
